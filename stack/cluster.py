@@ -1,0 +1,139 @@
+"""Joins a Ray cluster, or starts an embedded one that stays on this machine.
+
+Ray reads some of its settings once, on import. So commands enter `ray_session` before they import a
+module that imports Ray, and this one imports it late.
+"""
+
+import contextlib
+import logging
+import os
+import secrets
+import site
+import tempfile
+import threading
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+
+from stack.errors import ConfigError
+from stack.progress import progress_bar
+
+LOOPBACK = {
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # the node's address is 127.0.0.1, on Linux too
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_USAGE_STATS_REPORT_URL": "none",  # even "statistics are off" is otherwise reported
+    "GLOO_SOCKET_IFNAME": "lo" if Path("/sys/class/net/lo").exists() else "lo0",
+}
+
+
+@contextlib.contextmanager
+def ray_session(verbose: bool = False) -> Iterator[None]:
+    """Ray for the length of the block. Ray sets RAY_ADDRESS inside a job, so a job joins its cluster."""
+    address = os.environ.get("RAY_ADDRESS") or "local"
+    if address.startswith(("http://", "https://", "ray://")):
+        raise ConfigError(
+            f"RAY_ADDRESS={address} takes jobs, not drivers. Use `ray job submit -- jobs/...`, "
+            "or set it to `auto` on one of the cluster's nodes"
+        )
+    with _environment(LOOPBACK if address == "local" else {}), warnings.catch_warnings():
+        if not verbose:
+            warnings.simplefilter("ignore")
+        import ray
+
+        if ray.is_initialized():
+            yield
+            return
+        try:
+            if address == "local":
+                with _embedded_home() as worker_variables:
+                    _connect(address, verbose, worker_variables)
+            else:
+                _connect(address, verbose, {})
+            yield
+        finally:
+            ray.shutdown()
+
+
+@contextlib.contextmanager
+def remote_progress(description: str, total: int, unit: str) -> Iterator[Callable[[int, str], None]]:
+    """A bar on the driver, moved from any worker by calling the yielded function with (position, note)."""
+    from ray.util.queue import Queue
+
+    updates = Queue(actor_options={"num_cpus": 0})
+
+    def draw() -> None:
+        with progress_bar(description, total, unit) as bar, contextlib.suppress(Exception):
+            for position, note in iter(updates.get, None):
+                bar.set_postfix_str(note, refresh=False)
+                bar.update(position - bar.n)
+
+    drawer = threading.Thread(target=draw, daemon=True)
+    drawer.start()
+    try:
+        yield lambda position, note: updates.put((position, note))
+    finally:
+        updates.put(None)
+        drawer.join(timeout=5)
+        updates.shutdown(force=True)
+
+
+def resources() -> tuple[int, int]:
+    """The CPUs and GPUs that the cluster has now."""
+    import ray
+
+    present = ray.cluster_resources()
+    return int(present.get("CPU", 0)), int(present.get("GPU", 0))
+
+
+def _connect(address: str, verbose: bool, worker_variables: dict[str, str]) -> None:
+    import ray
+    import ray.data
+
+    if not verbose:
+        for name in ("ray", "ray.data", "ray.train", "ray.serve"):
+            logging.getLogger(name).setLevel(logging.CRITICAL)
+    try:
+        ray.init(
+            address=address,
+            include_dashboard=False if address == "local" else None,
+            log_to_driver=verbose,
+            logging_level=logging.INFO if verbose else logging.CRITICAL,
+            runtime_env={"env_vars": worker_variables} if worker_variables else None,
+        )
+    except (ConnectionError, ValueError, ray.exceptions.AuthenticationError) as error:
+        cause = " ".join(str(error).split())
+        raise ConfigError(f"can't reach Ray at {address}: {cause} Check or unset RAY_ADDRESS") from None
+    ray.data.DataContext.get_current().enable_progress_bars = False
+
+
+@contextlib.contextmanager
+def _embedded_home() -> Iterator[dict[str, str]]:
+    """A home for Ray's own start-up. Yields the variables that give workers the user's home back.
+
+    A Ray head asks three cloud metadata addresses where it is, unless its home holds a launcher config.
+    """
+    home = Path(tempfile.gettempdir()) / f"litstack-ray-{os.getuid()}"
+    home.mkdir(mode=0o700, exist_ok=True)
+    if home.stat().st_uid != os.getuid():
+        raise ConfigError(f"{home} belongs to another user. Set TMPDIR to a folder of your own")
+    with tempfile.NamedTemporaryFile("w", dir=home, delete=False) as config:
+        config.write("provider: {type: local}\n")
+    Path(config.name).replace(home / "ray_bootstrap_config.yaml")
+    os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))
+    user = {"HOME": str(Path.home())}
+    with _environment({"HOME": str(home), "PYTHONUSERBASE": site.getuserbase()}):
+        yield user
+
+
+@contextlib.contextmanager
+def _environment(variables: Mapping[str, str]) -> Iterator[None]:
+    before = {name: os.environ.get(name) for name in variables}
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value

@@ -1,0 +1,1 @@
+"""From JATS articles to citation blocks and the works that they cite."""

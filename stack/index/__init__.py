@@ -1,0 +1,1 @@
+"""Embedding, indexing and search."""

@@ -1,0 +1,1 @@
+"""The encoder and decoder of Teslyuk (2020), and their training."""
