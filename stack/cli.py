@@ -1,5 +1,6 @@
 """The `litstack` command. Each stage keeps its commands beside its code, and imports that code late."""
 
+import errno
 import os
 import sys
 from collections.abc import Sequence
@@ -38,7 +39,7 @@ def build(
     """Ingest SOURCES, train if there is no model yet, and index."""
     shared = {"workspace": workspace, "verbose": options.pop("verbose")}
     summarizer.train_config(**options)  # a bad option fails now, not after the ingest
-    with ray_session(shared["verbose"]):
+    with ray_session(shared["verbose"], workspace):
         if sources:
             context.invoke(corpus.ingest, sources=sources, **shared)
         if retrain or not workspace.manifest("summarizer"):
@@ -87,7 +88,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except BrokenPipeError:  # the reader, such as `head`, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (LitstackError, OSError, click.ClickException) as error:
-        _fail(str(getattr(error, "cause", error)), 1)  # Ray keeps a worker's own error under `cause`
+        _fail(_explain(error), 1)
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return "the disk is full. What was published is intact. Free some space and run the command again"
+    return error.format_message() if isinstance(error, click.ClickException) else str(error)
 
 
 def _fail(message: str, code: int) -> NoReturn:

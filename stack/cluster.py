@@ -15,8 +15,9 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
-from stack.errors import ConfigError
+from stack.errors import ConfigError, LitstackError
 from stack.progress import progress_bar
+from stack.workspace import Workspace
 
 LOOPBACK = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # the node's address is 127.0.0.1, on Linux too
@@ -27,8 +28,12 @@ LOOPBACK = {
 
 
 @contextlib.contextmanager
-def ray_session(verbose: bool = False) -> Iterator[None]:
-    """Ray for the length of the block. Ray sets RAY_ADDRESS inside a job, so a job joins its cluster."""
+def ray_session(verbose: bool = False, output: Workspace | str | None = None) -> Iterator[None]:
+    """Ray for the length of the block. Ray sets RAY_ADDRESS inside a job, so a job joins its cluster.
+
+    `output` is the workspace or folder that workers will write to. It is refused if they can't see it.
+    """
+    place = None if output is None else Workspace(output)
     address = os.environ.get("RAY_ADDRESS") or "local"
     if address.startswith(("http://", "https://", "ray://")):
         raise ConfigError(
@@ -40,18 +45,21 @@ def ray_session(verbose: bool = False) -> Iterator[None]:
             warnings.simplefilter("ignore")
         import ray
 
-        if ray.is_initialized():
-            yield
-            return
+        ours = not ray.is_initialized()
         try:
-            if address == "local":
+            if ours and address == "local":
                 with _embedded_home() as worker_variables:
                     _connect(address, verbose, worker_variables)
-            else:
+            elif ours:
                 _connect(address, verbose, {})
+                if place and place.is_local:
+                    _require_shared(place)
             yield
+        except Exception as error:
+            raise _mendable_cause(error) or error  # noqa: B904 - Ray's wrapping stays as the context
         finally:
-            ray.shutdown()
+            if ours:
+                ray.shutdown()
 
 
 @contextlib.contextmanager
@@ -83,6 +91,38 @@ def resources() -> tuple[int, int]:
 
     present = ray.cluster_resources()
     return int(present.get("CPU", 0)), int(present.get("GPU", 0))
+
+
+def _mendable_cause(error: BaseException | None) -> BaseException | None:
+    """A worker's own bad-input or storage error, from under the layers that Ray wraps it in."""
+    from ray.exceptions import RayError
+
+    while error and (isinstance(error, RayError) or not isinstance(error, LitstackError | OSError)):
+        failures = getattr(error, "worker_failures", {}).values()
+        error = next(iter(failures), None) or getattr(error, "cause", None) or error.__cause__
+    return error
+
+
+def _require_shared(place: Workspace) -> None:
+    """Every worker node must see a file that the driver puts at the local path."""
+    import ray
+    from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+    here = ray.get_runtime_context().get_node_id()
+    nodes = [node["NodeID"] for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU")]
+    if nodes == [here]:
+        return
+    folder = next(path for path in (Path(place.root), *Path(place.root).parents) if path.is_dir())
+    with tempfile.NamedTemporaryFile(dir=folder, prefix=".litstack-probe-") as probe:
+        look = ray.remote(lambda path: Path(path).exists())
+        on_each = [NodeAffinitySchedulingStrategy(node, soft=True) for node in nodes]
+        looks = [look.options(num_cpus=0, scheduling_strategy=on).remote(probe.name) for on in on_each]
+        # With no worker yet, a task that needs a CPU makes the autoscaler start one.
+        if not all(ray.get(looks or [look.remote(probe.name)])):
+            raise ConfigError(
+                f"{place.root} is on this node's own disk, and other nodes can't see it. "
+                "Give an s3:// or gs:// URI, or a folder that every node mounts"
+            )
 
 
 def _connect(address: str, verbose: bool, worker_variables: dict[str, str]) -> None:

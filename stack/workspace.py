@@ -59,6 +59,11 @@ class Workspace:
         self.fs, self.root = (
             (location.fs, location.root) if isinstance(location, Workspace) else resolve(self.name)
         )
+        if self.is_local and "/runtime_resources/working_dir_files/" in self.root:
+            raise WorkspaceError(
+                f"{self.name} lies in Ray's uploaded copy of the working directory, which is deleted after "
+                "the job. Give an absolute path, or an s3:// or gs:// URI"
+            )
 
     @property
     def is_local(self) -> bool:
