@@ -41,11 +41,15 @@ class Summarizer(nn.Module):
         )
 
     def forward(self, groups: list[list[str]]) -> dict[str, Tensor]:
-        ids_BT, mask_BT = self.encoder.tokenize(
-            [t for group in groups for t in group], self.config.max_tokens
+        texts, limit = [t for group in groups for t in group], self.config.max_tokens
+        batch = self.encoder.tokenizer(
+            texts, padding=True, truncation=True, max_length=limit, return_tensors="pt"
+        )
+        ids_BT, mask_BT = (
+            part.to(self.decoder.output.weight.device) for part in (batch.input_ids, batch.attention_mask)
         )
         table = self.encoder.transformer.get_input_embeddings()
-        vectors_BD = F.normalize(self.encoder(table(ids_BT), mask_BT), dim=-1)
+        vectors_BD = F.normalize(self.encoder(table(ids_BT[mask_BT.bool()]), mask_BT.sum(1).tolist()), dim=-1)
         states_BTD, _ = self.decoder.lstm(
             self.decoder.embedding(ids_BT[:, :-1]), self.decoder.start(vectors_BD)
         )
@@ -66,14 +70,14 @@ class Summarizer(nn.Module):
         soft_GTV = ((self.decoder.output(states_GTD) + torch.cat(noise, dim=1)) / 2).softmax(dim=-1)
         straight_GTD = (soft_GTV - soft_GTV.detach()) @ table.weight.detach()
         summary_GTD = table(inputs_GT) + F.pad(straight_GTD, (0, 0, 1, 0))
-        summaries_GD = self.encoder(summary_GTD, mask_BT.new_ones(summary_GTD.shape[:2]))
+        summaries_GD = self.encoder(summary_GTD.flatten(0, 1), [summary_GTD.shape[1]] * len(groups))
         cosines = [
             F.cosine_similarity(s[None], g.detach()) for s, g in zip(summaries_GD, sources, strict=True)
         ]
         return {"reconstruction": reconstruction, "summary": 1 - torch.cat(cosines).mean()}
 
     @torch.inference_mode()
-    def generate(self, vectors: np.ndarray, max_tokens: int = 60) -> str:
+    def generate(self, vectors: np.ndarray, seed: int = 0, max_tokens: int = 60) -> str:
         """Decodes the mean of block vectors, as `Encoder.embed` gives them."""
         tokenizer, device = self.encoder.tokenizer, self.decoder.output.weight.device
         state = self.decoder.start(torch.as_tensor(vectors, device=device).mean(dim=0, keepdim=True))
