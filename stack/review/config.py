@@ -9,5 +9,11 @@ from stack.config import Config, setting
 @dataclass(frozen=True, kw_only=True)
 class ReviewConfig(Config):
     mode: Literal["cited", "generated"] = setting("cited", "Quote the literature, or decode model output.")
-    statements: int = setting(6, "Statements for each point.", least=1, most=100)
-    k: int = setting(16, "Nearest blocks that `generated` mode averages.", least=1, most=1000)
+    statements: int = setting(4, "Most statements for each point or theme.", least=1, most=30)
+    themes: int = setting(4, "Most themes that a bare topic is divided into.", least=1, most=12)
+    questions: int = setting(2, "Most open questions that close a section.", least=0, most=10)
+    recent: int = setting(2, "Most recent articles of the library that end a section.", least=0, most=10)
+    methods: bool = setting(False, "Quote methods too, even for a point that doesn't ask for them.")
+    include: tuple[str, ...] = setting((), "A work to cite, by PMID or DOI. Repeat it for more.")
+    k: int = setting(16, "Nearest blocks that `generated` mode averages.", least=1, most=200)
+    seed: int = setting(0, "Seed of `generated` mode's decoding.", least=0, most=2**32 - 1)
