@@ -1,52 +1,165 @@
-"""Finds the blocks nearest a text, in a published index."""
+"""Searches one published index. Threads can share a Searcher."""
 
 import os
-from collections.abc import Iterable
-from dataclasses import dataclass
+import re
+import threading
+from collections import OrderedDict
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeVar
 
-import faiss
-import pyarrow.parquet as pq
+import numpy as np
 
-from stack.corpus.tables import Work
+from stack.corpus.tables import Article, Work
+from stack.errors import InputError
+from stack.index import ranking
+from stack.index.config import Filters
+from stack.index.coverage import is_covered
+from stack.index.entries import Record, ids_of, text_key
+from stack.index.keywords import Conditions, Keywords, conditions, keyed, tagged, words
+from stack.index.results import CitedWork, Library, Passage, SearchResult
+from stack.index.shelf import Question, Shelf
+from stack.index.vectors import VectorStore
 from stack.summarizer.encoder import Encoder
 from stack.workspace import Workspace
 
+MAX_QUERY_CHARACTERS = 10_000
+DEPTH = 150  # candidates from each index
+PASSAGES_SHOWN = 3
+REMEMBERED_QUERIES = 1024
 
-@dataclass(frozen=True)
-class Passage:
-    """A citing sentence, inside its block."""
-
-    article: str
-    section: str
-    sentence: str
-    text: str
-    works: tuple[str, ...]
-    score: float
+Row = TypeVar("Row", Article, Work)
 
 
 class Searcher:
     def __init__(self, workspace: str | os.PathLike[str] | Workspace) -> None:
         self.workspace = Workspace(workspace)
         self.manifest = self.workspace.require("index")
+        self.library = Library(**self.manifest["library"])
         self.encoder = Encoder(self.workspace.local(self.manifest["encoder"]))
-        self._folder = self.workspace.local(f"{self.manifest['folder']}/search")
-        self._index = faiss.read_index(str(self._folder / "blocks.faiss"))
-        self._blocks = pq.read_table(self._folder / "blocks.parquet")
+        keywords, dense = (self.workspace.local(self.manifest[name]) for name in ("keywords", "folder"))
+        self._store = VectorStore(self.workspace, self.manifest["folder"])
+        self._passages = Shelf(keywords / "passages", dense / "passages.faiss", self._store)
+        self._articles = Shelf(keywords / "articles", dense / "articles.faiss", self._store)
+        self._works = Keywords(keywords / "works")
+        self._remembered = OrderedDict[str, Question]()
+        self._embedding = threading.Lock()
 
-    def passages(self, text: str, k: int) -> list[Passage]:
-        (scores,), (rows,) = self._index.search(self.encoder.embed([text]), min(k, self._index.ntotal))
-        return [
-            Passage(
-                b["article"],
-                b["section"],
-                b["text"][b["start"] : b["end"]],
-                b["text"],
-                tuple(b["works"]),
-                score,
-            )
-            for b, score in zip(self._blocks.take(rows).to_pylist(), scores.tolist(), strict=True)
-        ]
+    def prefetch(self, texts: Iterable[str]) -> None:
+        """Embeds queries in one batch, ahead of their searches, which are left to refuse those too long."""
+        self._questions([text for text in texts if len(text) <= MAX_QUERY_CHARACTERS])
+
+    def search(self, text: str, filters: Filters | None = None, limit: int = 10) -> SearchResult:
+        """The works that the library cites for a claim, and its own articles on it."""
+        question = self._question(text)
+        votes = ranking.votes(self._ranked(question, filters, max(DEPTH, 3 * limit)))
+        scores = {work: ranking.work_score(its_votes) for work, its_votes in votes.items()}
+        best = sorted(scores, key=lambda work: (-scores[work], work))[:limit]
+        works = self.works(best)
+        cited = [CitedWork(works[id], scores[id], len(votes[id]), votes[id][:PASSAGES_SHOWN]) for id in best]
+        return SearchResult(text, cited, self._first_hand(question, filters, limit))
+
+    def passages(self, text: str, k: int, filters: Filters | None = None) -> list[Passage]:
+        """The best k by keywords and vectors together. None, if the library doesn't cover the text."""
+        return self._ranked(self._question(text), filters, max(DEPTH, k))[:k]
+
+    def nearest(self, text: str, k: int, filters: Filters | None = None) -> tuple[list[Passage], np.ndarray]:
+        """The k passages nearest by vector alone, and the vectors of their whole blocks."""
+        question, passages = self._question(text), []
+        if self._ranked(question, filters, DEPTH):
+            allowed, left_out = self._conditions(filters)
+            keys = self._passages.nearest(question.vector, allowed, k)
+            hits = self._passages.keywords.find(allowed.apply(keyed(keys)), 4 * k)
+            cosine = self._store.get([hit.key for hit in hits]) @ question.vector
+            passages = _passages(self._passages.records(hits), cosine, left_out)[:k]
+        return passages, self.encoder.embed([passage.text for passage in passages])
+
+    def first_hand(self, text: str, k: int, filters: Filters | None = None) -> list[Article]:
+        """The library's own articles, by title and abstract, best first."""
+        return self._first_hand(self._question(text), filters, k)
+
+    def citing(self, work_id: str, k: int, filters: Filters | None = None) -> list[Passage]:
+        """Up to k passages that cite a work, those that cite little else first."""
+        allowed, left_out = self._conditions(filters)
+        cites = tagged(f"cites {work.id}" for work in self.works([work_id]).values())
+        records = self._passages.records(self._passages.keywords.find(allowed.apply(cites), max(DEPTH, k)))
+        return _passages(records, np.array([1 / len(record["works"]) for record in records]), left_out)[:k]
+
+    def vectors(self, passages: Sequence[Passage]) -> np.ndarray:
+        """The stored unit vectors of the passages' citing sentences."""
+        return self._store.get([text_key(passage.sentence) for passage in passages])
 
     def works(self, ids: Iterable[str]) -> dict[str, Work]:
-        rows = pq.read_table(self._folder / "works.parquet", filters=[("id", "in", list(ids))]).to_pylist()
-        return {row["id"]: Work(**row) for row in rows}
+        """Works under the ids that were asked for, which may be aliases. Unknown ids are left out."""
+        return _look_up(self._works, ids, Work)
+
+    def articles(self, ids: Iterable[str]) -> dict[str, Article]:
+        """Articles under the ids that were asked for. Unknown ids are left out."""
+        return _look_up(self._articles.keywords, ids, Article)
+
+    def idf(self, word: str) -> float:
+        """How rare a word is among the blocks, as BM25 has it. A stop word gets 0."""
+        return max((self._passages.keywords.idf(stem) for stem in words(word)), default=0.0)
+
+    def _question(self, text: str) -> Question:
+        if len(text) > MAX_QUERY_CHARACTERS:
+            raise InputError(f"the query is over {MAX_QUERY_CHARACTERS:,} characters. Search for one claim")
+        return self._questions([text])[0]
+
+    def _questions(self, texts: Sequence[str]) -> list[Question]:
+        # Surrogates are what a shell or JSON makes of bytes that aren't text.
+        texts = [re.sub("[\ud800-\udfff]", " ", text) for text in texts]
+        with self._embedding:
+            if new := [text for text in dict.fromkeys(texts) if text not in self._remembered]:
+                for text, vector in zip(new, self.encoder.embed(new), strict=True):
+                    self._remembered[text] = Question(words(text), vector)
+            questions = [self._remembered[text] for text in texts]
+            while len(self._remembered) > REMEMBERED_QUERIES:
+                self._remembered.popitem(last=False)
+        return questions
+
+    def _conditions(self, filters: Filters | None) -> tuple[Conditions, set[str]]:
+        """The filters as queries, and the current ids of the works to leave out."""
+        filters = filters or Filters()
+        works = self.works(filters.exclude).values()
+        articles = [*filters.exclude, *(id for work in works for id in ids_of(vars(work)))]
+        left_out = {work.id for work in works}
+        return conditions(filters, articles, sorted(left_out)), left_out
+
+    def _ranked(self, question: Question, filters: Filters | None, depth: int) -> list[Passage]:
+        allowed, left_out = self._conditions(filters)
+        candidates = self._passages.candidates(question, allowed, depth)
+        passages = _passages(candidates.records, ranking.relevance(candidates), left_out)
+        weights = {stem: self._passages.keywords.idf(stem) for stem in question.stems}
+        return passages if is_covered(weights, [passage.text for passage in passages[:30]]) else []
+
+    def _first_hand(self, question: Question, filters: Filters | None, k: int) -> list[Article]:
+        candidates = self._articles.candidates(question, self._conditions(filters)[0], max(20, k))
+        weights = {stem: self._articles.keywords.idf(stem) for stem in question.stems}
+        ranked = (
+            _row(Article, candidates.records[row]) for row in np.argsort(-ranking.relevance(candidates))
+        )
+        return [a for a in ranked if is_covered(weights, [f"{a.title or ''} {a.abstract or ''}"])][:k]
+
+
+def _passages(records: Sequence[Record], scores: np.ndarray, left_out: set[str]) -> list[Passage]:
+    """Best first. Ties go by place, so that the order doesn't depend on how the index was built."""
+    passages = []
+    for record, score in zip(records, scores.tolist(), strict=True):
+        if works := tuple(work for work in record["works"] if work not in left_out):
+            sentence = record["text"][record["start"] : record["end"]]
+            passages.append(Passage(**record | {"works": works}, sentence=sentence, score=round(score, 4)))
+    return sorted(passages, key=lambda p: (-p.score, p.article, p.paragraph, p.position))
+
+
+def _look_up(keywords: Keywords, ids: Iterable[str], row: type[Row]) -> dict[str, Row]:
+    wanted = list(ids)
+    hits = keywords.find(tagged(f"id {id.lower()}" for id in wanted), 4 * len(wanted))
+    records = [keywords.record(hit) for hit in hits]
+    known = {id.lower(): record for record in records for id in ids_of(record)}
+    known |= {record["id"].lower(): record for record in records}  # an id outranks another's alias
+    return {id: _row(row, known[id.lower()]) for id in wanted if id.lower() in known}
+
+
+def _row(row: type[Row], record: Record) -> Row:
+    fields: dict[str, Any] = {name: tuple(v) if isinstance(v, list) else v for name, v in record.items()}
+    return row(**fields)

@@ -1,0 +1,48 @@
+"""What a search returns."""
+
+from dataclasses import dataclass
+
+from stack.corpus.tables import Article, Work
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A citing sentence, which is `text[start:end]` of its block, and the article that it stands in."""
+
+    article: str
+    title: str | None
+    year: int | None
+    section: str
+    paragraph: int
+    position: int
+    sentence: str
+    text: str
+    start: int
+    end: int
+    works: tuple[str, ...]
+    score: float = 0.0  # orders the passages of one query; higher is better
+
+
+@dataclass(frozen=True)
+class CitedWork:
+    work: Work
+    score: float
+    articles: int  # of the retrieved passages' articles, how many cite the work there
+    passages: list[Passage]  # the best ones, each from another article
+
+
+@dataclass(frozen=True)
+class SearchResult:
+    """With both lists empty, the library has no evidence on the query."""
+
+    query: str
+    works: list[CitedWork]
+    first_hand: list[Article]
+
+
+@dataclass(frozen=True)
+class Library:
+    articles: int
+    blocks: int
+    first_year: int | None
+    last_year: int | None
