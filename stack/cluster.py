@@ -48,7 +48,7 @@ def ray_session(verbose: bool = False, output: Workspace | str | None = None) ->
         ours = not ray.is_initialized()
         try:
             if ours and address == "local":
-                with _embedded_home() as worker_variables:
+                with embedded_home() as worker_variables:
                     _connect(address, verbose, worker_variables)
             elif ours:
                 _connect(address, verbose, {})
@@ -147,7 +147,7 @@ def _connect(address: str, verbose: bool, worker_variables: dict[str, str]) -> N
 
 
 @contextlib.contextmanager
-def _embedded_home() -> Iterator[dict[str, str]]:
+def embedded_home() -> Iterator[dict[str, str]]:
     """A home for Ray's own start-up. Yields the variables that give workers the user's home back.
 
     A Ray head asks three cloud metadata addresses where it is, unless its home holds a launcher config.

@@ -1,7 +1,6 @@
 """Ray starts slowly, so the tests share one, and one built workspace."""
 
 import os
-import socket
 from pathlib import Path
 
 import pytest
@@ -10,6 +9,7 @@ from stack.cli import main
 from stack.cluster import LOOPBACK, ray_session
 from stack.workspace import Workspace
 from tests import library
+from tests.ports import free_port
 
 os.environ.update(LOOPBACK, AWS_EC2_METADATA_DISABLED="true")  # before a test module imports Ray
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -63,12 +63,6 @@ def litstack(capsys):
         return 0, *capsys.readouterr()
 
     return run
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,7 @@ import re
 
 import httpx
 
-from tests.conftest import free_port
+from tests.ports import free_port
 
 
 def test_training_lowers_the_loss(built):
