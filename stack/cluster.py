@@ -55,6 +55,8 @@ def ray_session(verbose: bool = False, output: Workspace | str | None = None) ->
                 if place and place.is_local:
                     _require_shared(place)
             yield
+        except SystemExit as exit:  # Ray Train answers Ctrl-C by exiting as if all were well
+            raise exit if exit.code else KeyboardInterrupt from None
         except Exception as error:
             raise _mendable_cause(error) or error  # noqa: B904 - Ray's wrapping stays as the context
         finally:

@@ -13,6 +13,7 @@ import contextlib
 import hashlib
 import json
 import os
+import re
 import socket
 import tempfile
 import threading
@@ -43,7 +44,7 @@ def resolve(location: str | os.PathLike[str]) -> tuple[fs.FileSystem, str]:
     try:
         filesystem, path = fs.FileSystem.from_uri(text)
     except (pa.ArrowException, OSError) as error:
-        raise WorkspaceError(f"can't open {text}: {error}") from None
+        raise WorkspaceError(_without_keys(f"can't open {text}: {error}")) from None
     return filesystem, path.rstrip("/")
 
 
@@ -51,28 +52,18 @@ class Workspace:
     """A folder or an object-store prefix. It can be pickled, and so handed to Ray workers."""
 
     def __init__(self, location: "str | os.PathLike[str] | Workspace") -> None:
-        self.name: str = location.name if isinstance(location, Workspace) else os.fspath(location)
-        if not self.name:
+        given = location.uri if isinstance(location, Workspace) else os.fspath(location)
+        if not given:
             raise WorkspaceError("the workspace's name is empty. Give a folder with -w")
-        self.fs: fs.FileSystem
-        self.root: str
-        self.fs, self.root = (
-            (location.fs, location.root) if isinstance(location, Workspace) else resolve(self.name)
-        )
+        self.fs, self.root = resolve(given)
+        self.is_local = isinstance(self.fs, fs.LocalFileSystem)
+        self.uri: str = self.root if self.is_local else given  # holds from any working directory
+        self.name: str = location.name if isinstance(location, Workspace) else _without_keys(given)
         if self.is_local and "/runtime_resources/working_dir_files/" in self.root:
             raise WorkspaceError(
                 f"{self.name} lies in Ray's uploaded copy of the working directory, which is deleted after "
                 "the job. Give an absolute path, or an s3:// or gs:// URI"
             )
-
-    @property
-    def is_local(self) -> bool:
-        return isinstance(self.fs, fs.LocalFileSystem)
-
-    @property
-    def uri(self) -> str:
-        """Names this workspace from any working directory."""
-        return self.root if self.is_local else self.name
 
     def path(self, relative: str) -> str:
         return f"{self.root}/{relative}"
@@ -229,3 +220,8 @@ def _is_running(pid: int, born: float) -> bool:
         return abs(process.create_time() - born) < 2 and process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+def _without_keys(text: str) -> str:
+    """A URI may hold an access key, and messages reach logs and the service's clients."""
+    return re.sub(r"://[^/@\s]*@", "://", text)
