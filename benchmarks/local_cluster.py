@@ -30,11 +30,12 @@ def on_loopback() -> Iterator[None]:
 @contextlib.contextmanager
 def head(port: int, *options: str, **variables: str) -> Iterator[str]:
     """`ray start --head`, in the checkout. Yields the address that takes jobs."""
-    dashboard = free_port()
-    command = ["ray", "start", "--head", "--block", f"--port={port}", f"--dashboard-port={dashboard}", *options]
+    dashboard, agent = free_port(), free_port()
+    ports = [f"--port={port}", f"--dashboard-port={dashboard}", f"--dashboard-agent-listen-port={agent}"]
+    command = ["ray", "start", "--head", "--block", *ports, *options]
     process = psutil.Popen(command, env=os.environ | variables, stdout=subprocess.DEVNULL)
     try:
-        wait_until("the head is up", lambda: any(c.laddr.port == dashboard for c in psutil.net_connections()))
+        wait_for_ports(dashboard, agent)
         yield f"http://127.0.0.1:{dashboard}"
     finally:
         # `ray stop` would end every Ray on the machine.
@@ -70,3 +71,7 @@ def wait_until(what: str, reached: Callable[[], object], seconds: float = 600) -
             sys.exit(f"gave up waiting until {what}")
         time.sleep(0.5)
     return time.monotonic() - start
+
+
+def wait_for_ports(*ports: int) -> None:
+    wait_until("Ray listens", lambda: set(ports) <= {c.laddr.port for c in psutil.net_connections()})

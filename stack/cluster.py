@@ -67,9 +67,12 @@ def ray_session(verbose: bool = False, output: Workspace | str | None = None) ->
 @contextlib.contextmanager
 def remote_progress(description: str, total: int, unit: str) -> Iterator[Callable[[int, str], None]]:
     """A bar on the driver, moved from any worker by calling the yielded function with (position, note)."""
+    import ray
     from ray.util.queue import Queue
+    from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-    updates = Queue(actor_options={"num_cpus": 0})
+    here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
+    updates = Queue(actor_options={"num_cpus": 0, "scheduling_strategy": here})  # outlives any worker node
 
     def draw() -> None:
         with progress_bar(description, total, unit) as bar, contextlib.suppress(Exception):
