@@ -30,8 +30,8 @@ EMBEDDED: tuple[Kind, ...] = ("passages", "articles")
 BLOCKS_PER_SHARD = 250_000
 
 
-def build_index(config: IndexConfig, workspace: Workspace) -> Manifest:
-    corpus = Corpus(workspace)
+def build_index(config: IndexConfig, corpus: Corpus) -> Manifest:
+    workspace = corpus.workspace
     gpus = resources()[1] if config.gpus is None else config.gpus
     with workspace.writing("index"):
         last = workspace.manifest("index") or {}
@@ -40,7 +40,7 @@ def build_index(config: IndexConfig, workspace: Workspace) -> Manifest:
         manifest |= {
             "folder": f"index/neighbours/{name}",
             "keywords": f"index/keywords/{fingerprint(LAYOUT, manifest['corpus'])}",
-            "vectors": f"index/vectors/{fingerprint(manifest['encoder'])}",
+            "vectors": vectors.store_of(manifest["encoder"]),
         }
         if last.get("folder") == manifest["folder"]:
             return last

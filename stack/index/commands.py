@@ -35,9 +35,10 @@ def index(workspace: Workspace, verbose: bool, **options: Any) -> None:
     config = configure(IndexConfig(), options)
     workspace.require("corpus" if config.encoder or workspace.manifest("index") else "summarizer")
     with ray_session(verbose, workspace):
+        from stack.corpus.tables import Corpus
         from stack.index.build import build_index
 
-        say(f"index: {build_index(config, workspace)['summary']}")
+        say(f"index: {build_index(config, Corpus(workspace))['summary']}")
 
 
 @click.command()

@@ -11,9 +11,15 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from stack.config import fingerprint
 from stack.workspace import Workspace
 
 PART_SIZE = 4096
+
+
+def store_of(encoder: str) -> str:
+    """Each encoder has a store of its own, so no index can mix two."""
+    return f"index/vectors/{fingerprint(encoder)}"
 
 
 def write_part(workspace: Workspace, part: str, keys: np.ndarray, vectors: np.ndarray) -> None:
