@@ -2,7 +2,7 @@
 
     python benchmarks/search_scale.py WORKSPACE QUERIES.jsonl SCRATCH [--blocks 120000 --blocks 1200000]
 
-WORKSPACE is an indexed library. The larger ones are synthetic: copies of its articles and works under new ids,
+WORKSPACE is an indexed library. The larger ones are synthetic: copies of its articles and works with new ids,
 each text with a number added to make it distinct, and with its vector blended with another's. They go through
 the same build as `litstack index`, which finds their vectors already stored.
 """
@@ -23,7 +23,7 @@ from stack.corpus.tables import Corpus
 from stack.index import vectors
 from stack.index.commands import read_queries
 from stack.index.config import Filters, IndexConfig
-from stack.index.entries import KINDS, entries, sources, text_key
+from stack.index.entries import EMBEDDED, entries, sources, text_key
 from stack.workspace import Workspace
 
 QUERIES = 60
@@ -81,7 +81,7 @@ def _prefixed(table: pa.Table, copy: str, *names: str) -> pa.Table:
 
 def store_blends(copies: Copies, store: vectors.VectorStore, folder: str) -> None:
     draw, seen, real = np.random.default_rng(0), set(), {}
-    for kind in KINDS:
+    for kind in EMBEDDED:
         for number, source in enumerate(sources(copies, kind)):
             if (origin := (kind, source.split(" ", 1)[1])) not in real:
                 real[origin] = [text_key(entry.embedded) for entry in entries(copies.real, *origin)]
@@ -92,7 +92,10 @@ def store_blends(copies: Copies, store: vectors.VectorStore, folder: str) -> Non
             blends += 0.5 * draw.permutation(blends)
             faiss.normalize_L2(blends)
             for start in range(0, len(keys), vectors.PART_SIZE):
-                rows, part = slice(start, start + vectors.PART_SIZE), f"{folder}/{kind}-{number}-{start}.arrow"
+                rows, part = (
+                    slice(start, start + vectors.PART_SIZE),
+                    f"{folder}/{kind}-{number}-{start}.arrow",
+                )
                 vectors.write_part(copies.workspace, part, keys[rows], blends[rows])
 
 

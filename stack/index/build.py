@@ -21,12 +21,11 @@ from stack.config import fingerprint
 from stack.corpus.tables import Corpus
 from stack.index import embedding, keywords, neighbours, vectors
 from stack.index.config import IndexConfig
-from stack.index.entries import Kind, entries, sources
+from stack.index.entries import EMBEDDED, Kind, entries, sources
 from stack.progress import progress_bar
 from stack.workspace import Manifest, Workspace
 
 LAYOUT = 1  # of the keyword index and the FAISS files. Stored vectors outlive a change.
-EMBEDDED: tuple[Kind, ...] = ("passages", "articles")
 BLOCKS_PER_SHARD = 250_000
 
 

@@ -12,7 +12,7 @@ import click
 
 from stack.cluster import ray_session
 from stack.errors import ConfigError, InputError
-from stack.index.config import Filters, IndexConfig
+from stack.index.config import MAX_QUERY_CHARACTERS, Filters, IndexConfig
 from stack.options import config_options, configure, read_text, verbose_option, workspace_option
 from stack.progress import progress_bar, say
 from stack.workspace import Workspace
@@ -83,6 +83,10 @@ def read_queries(path: str) -> list[str]:
             query = None
         if not isinstance(query, str):
             raise InputError(f'line {number} of {path} is not a query. Write each as {{"query": "TEXT"}}')
+        if len(query) > MAX_QUERY_CHARACTERS:
+            raise InputError(
+                f"line {number} of {path} is over {MAX_QUERY_CHARACTERS:,} characters. Shorten it"
+            )
         queries.append(query)
     return queries
 

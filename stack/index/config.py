@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from stack.config import Config, flag, setting
 from stack.errors import ConfigError
 
+MAX_QUERY_CHARACTERS = 10_000
 MAX_FILTER_VALUES = 1000
 MAX_TERM_CHARACTERS = 1000
 

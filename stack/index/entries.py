@@ -10,6 +10,7 @@ from typing import Any, Literal
 from stack.corpus.tables import Corpus
 
 Kind = Literal["passages", "articles", "works"]
+EMBEDDED: tuple[Kind, ...] = ("passages", "articles")
 Record = dict[str, Any]
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from stack.corpus.tables import Article, Work
 from stack.errors import InputError
 from stack.index import ranking
-from stack.index.config import Filters
+from stack.index.config import MAX_QUERY_CHARACTERS, Filters
 from stack.index.coverage import is_covered
 from stack.index.entries import Record, ids_of, text_key
 from stack.index.keywords import Conditions, Keywords, conditions, keyed, tagged, words
@@ -22,7 +22,6 @@ from stack.index.vectors import VectorStore
 from stack.summarizer.encoder import Encoder
 from stack.workspace import Workspace
 
-MAX_QUERY_CHARACTERS = 10_000
 DEPTH = 150  # candidates from each index
 PASSAGES_SHOWN = 3
 REMEMBERED_QUERIES = 1024
@@ -125,9 +124,19 @@ class Searcher:
         left_out = {work.id for work in works}
         return conditions(filters, articles, sorted(left_out)), left_out
 
+    def _retracted(self, records: Sequence[Record], filters: Filters | None) -> set[str]:
+        """Those of the passages' works that were retracted, unless the filters keep them."""
+        if filters and filters.retracted:
+            return set()
+        cited = {work for record in records for work in record["works"]}
+        query = tagged(["retracted"]).and_must_match(tagged(f"id {work.lower()}" for work in cited))
+        index = self._articles.keywords
+        return {id for hit in index.find(query, len(cited)) for id in ids_of(index.record(hit))}
+
     def _ranked(self, question: Question, filters: Filters | None, depth: int) -> list[Passage]:
         allowed, left_out = self._conditions(filters)
         candidates = self._passages.candidates(question, allowed, depth)
+        left_out |= self._retracted(candidates.records, filters)
         passages = _passages(candidates.records, ranking.relevance(candidates), left_out)
         weights = {stem: self._passages.keywords.idf(stem) for stem in question.stems}
         return passages if is_covered(weights, [passage.text for passage in passages[:30]]) else []

@@ -28,7 +28,7 @@ def test_each_distinct_text_is_embedded_once(indexed):
     sentences = [cite[0] for paper in indexed.papers.values() for cite in paper["cites"]]
     assert len(set(sentences)) < len(sentences)
     embedded = indexed.workspace.require("index")["embedded"]
-    assert embedded == len(set(sentences)) + len(indexed.papers) + 9  # nine works have titles
+    assert embedded == len(set(sentences)) + len(indexed.papers)
 
 
 def test_an_update_embeds_only_what_is_new_and_drops_what_is_replaced(corpus):
