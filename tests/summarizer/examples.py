@@ -3,12 +3,14 @@
 import random
 import tempfile
 from dataclasses import replace
+from datetime import timedelta
 
 import pyarrow as pa
 import torch
 
 from benchmarks.summarizer_quality import plan
 from benchmarks.summarizer_reference import reference_losses
+from stack.summarizer.batch import Batch
 from stack.summarizer.config import PRESETS
 from stack.summarizer.run import batches
 from tests.library import ENDINGS, FILLER, WORKS
@@ -70,3 +72,21 @@ def against_reference(model, batch):
         results.append(({name: term.item() for name, term in terms.items()}, gradients(model)))
     (found, fast), (expected, slow) = results
     return {name: found[name] for name in expected}, expected, distance(fast, slow)
+
+
+def gradient_of(run, tables):
+    """Of a first step in float32, on these tables of groups."""
+    trainer = run.trainer(CPU)
+    trainer.model.dtype = torch.float32
+    trainer.backward([Batch.of(table) for table in tables])
+    return gradients(trainer.model)
+
+
+def as_worker(rank, folder, run, tables):
+    meeting = {"init_method": f"file://{folder}/meeting", "timeout": timedelta(minutes=5)}
+    torch.distributed.init_process_group("gloo", rank=rank, world_size=2, **meeting)
+    try:
+        return gradient_of(run, tables)
+    finally:
+        torch.distributed.barrier()
+        torch.distributed.destroy_process_group()
