@@ -74,6 +74,9 @@ def summary(history: Sequence[Figures], workers: int) -> str:
     if "validation/loss" in history[-1]:
         line += f" ({history[-1]['validation/loss']:.2f} on held-out articles)"
     line += f"; of {blocks:,} blocks read, {trimmed:,} lost context and {cut:,} part of their citing sentence"
+    if len(history) > 1:  # the first step waits for the stream to start
+        waiting, seconds = (sum(step[name] for step in history[1:]) for name in ("waiting", "seconds"))
+        line += f"; {waiting / seconds:.1%} of the time spent waiting for data"
     if (similarity := fmean(figures["similarity"] for figures in history[-ends:])) > COLLAPSE:
         line += (
             f". Warning: the vectors have collapsed (cosine {similarity:.3f} between different works), "
