@@ -4,6 +4,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from stack.config import Config, setting
+from stack.errors import ConfigError
+
+MAX_SKETCH_CHARACTERS = 20_000
+MAX_INCLUDED = 50
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,4 +20,12 @@ class ReviewConfig(Config):
     methods: bool = setting(False, "Quote methods too, even for a point that doesn't ask for them.")
     include: tuple[str, ...] = setting((), "A work to cite, by PMID or DOI. Repeat it for more.")
     k: int = setting(16, "Nearest blocks that `generated` mode averages.", least=1, most=200)
-    seed: int = setting(0, "Seed of `generated` mode's decoding.", least=0, most=2**32 - 1)
+    temperature: float = setting(0.0, "Above 0, `generated` mode samples its words.", least=0, most=5)
+    seed: int = setting(0, "Seed of that sampling.", least=0, most=2**32 - 1)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        given = (self.include,) if isinstance(self.include, str) else self.include
+        if len(given) > MAX_INCLUDED:
+            raise ConfigError(f"--include takes at most {MAX_INCLUDED} works. Give fewer")
+        object.__setattr__(self, "include", tuple(dict.fromkeys(given)))

@@ -2,83 +2,94 @@
 
 import functools
 import os
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
-from stack.corpus.tables import Work
-from stack.errors import InputError, WorkspaceError
+from stack.errors import WorkspaceError
+from stack.index.config import Filters
 from stack.index.search import Searcher
+from stack.review.cited import cited_sections
 from stack.review.config import ReviewConfig
-from stack.summarizer.model import Summarizer
+from stack.review.evidence import Evidence
+from stack.review.results import Library, Quotation, Review, Section, Statement, quotations
+from stack.review.roles import Tag
+from stack.review.sketch import Part, Sketch, read_sketch
+from stack.review.subject import Subject
 from stack.workspace import Workspace
 
-
-@dataclass(frozen=True)
-class Statement:
-    text: str
-    works: tuple[str, ...]
-    quoted_from: str | None
-    support: int  # retrieved articles that cite the same works
-
-
-@dataclass(frozen=True)
-class Section:
-    heading: str
-    statements: list[Statement]
-
-
-@dataclass(frozen=True)
-class Review:
-    mode: str
-    sections: list[Section]
-    references: list[Work]
-
-    def markdown(self) -> str:
-        numbers = {work.id: number for number, work in enumerate(self.references, 1)}
-        lines = ["*Unverified model output.*\n"] if self.mode == "generated" else []
-        for section in self.sections:
-            lines.append(f"## {section.heading}\n")
-            for statement in section.statements:
-                cited = [numbers[work] for work in statement.works]
-                quoted = f"- “{statement.text}” {cited} (quoted from {statement.quoted_from})"
-                lines.append(quoted if statement.quoted_from else statement.text)
-        if self.references:
-            lines.append("\n## References\n")
-        lines += [f"{numbers[w.id]}. {w.title} ({w.year}). {w.id}" for w in self.references]
-        return "\n".join(lines)
+if TYPE_CHECKING:
+    from stack.summarizer.model import Summarizer
 
 
 class Reviewer:
-    def __init__(self, workspace: str | os.PathLike[str] | Workspace) -> None:
-        self.searcher = Searcher(workspace)
+    """`tag` gives sentences their (discourse label, confidence). The default is the workspace's tagger."""
 
-    def review(self, sketch: str, **options: Any) -> Review:
-        """A section for each line of the sketch. The options are ReviewConfig's."""
+    def __init__(
+        self, workspace: str | os.PathLike[str] | Workspace | Searcher, tag: Tag | None = None
+    ) -> None:
+        self.searcher = (
+            Searcher(workspace) if isinstance(workspace, str | os.PathLike | Workspace) else workspace
+        )
+        self._idf = functools.lru_cache(maxsize=50_000)(self.searcher.idf)
+        self._tag = tag or (lambda sentences: self._default_tag(sentences))
+
+    def load(self) -> None:
+        """Loads the tagger and the decoder now, which otherwise waits for their first use."""
+        self._tag(["Rice grows in water."])
+        if self.searcher.manifest["summarizer"]:
+            _ = self._summarizer
+
+    def review(self, sketch: str | Sketch, filters: Filters | None = None, **options: Any) -> Review:
+        """The review of a topic or a sketch. The options are ReviewConfig's fields."""
         config = ReviewConfig(**options)
-        points = [point for line in sketch.splitlines() if (point := line.strip("#-* "))]
-        if not points:
-            raise InputError("the sketch is empty. Give a topic, or a line for each point")
-        write = self._quote if config.mode == "cited" else self._generate
-        sections = [Section(point, write(point, config)) for point in points]
-        cited = list(dict.fromkeys(w for section in sections for s in section.statements for w in s.works))
-        works = self.searcher.works(cited) if cited else {}
-        return Review(config.mode, sections, [works[id] for id in cited])
+        sketch = read_sketch(sketch) if isinstance(sketch, str) else sketch
+        evidence = Evidence(self.searcher, self._idf, filters or Filters())
+        if config.mode == "generated":
+            parts = sketch.parts or (Part(sketch.title),)
+            sections, notes = [self._generated(part, evidence, config) for part in parts], []
+        else:
+            sections, notes = cited_sections(sketch, evidence, config, self._tag)
+        quoted = list(quotations(tuple(sections)))
+        works = self.searcher.works(dict.fromkeys(work for q in quoted for work in q.works))
+        articles = self.searcher.articles(dict.fromkeys(q.quoted_from for q in quoted if q.quoted_from))
+        held = self.searcher.library
+        return Review(
+            title=sketch.title,
+            mode=config.mode,
+            library=Library(held.articles, held.first_year, held.last_year),
+            notes=tuple(notes),
+            sections=tuple(sections),
+            references=tuple(works.values()),
+            articles=tuple(replace(article, abstract=None) for article in articles.values()),
+        )
 
-    def _quote(self, point: str, config: ReviewConfig) -> list[Statement]:
-        passages = self.searcher.passages(point, 10 * config.statements)
-        statements: list[Statement] = []
-        for passage in passages:
-            if all(set(passage.works).isdisjoint(earlier.works) for earlier in statements):
-                support = {other.article for other in passages if set(other.works) & set(passage.works)}
-                statements.append(Statement(passage.sentence, passage.works, passage.article, len(support)))
-        return statements[: config.statements]
-
-    def _generate(self, point: str, config: ReviewConfig) -> list[Statement]:
-        vectors = self.searcher.encoder.embed([p.text for p in self.searcher.passages(point, config.k)])
-        return [Statement(self._summarizer.generate(vectors), (), None, 0)]
+    def _generated(self, part: Part, evidence: Evidence, config: ReviewConfig) -> Section:
+        summarizer = self._summarizer
+        answers: list[tuple[list[Statement], str]] = []
+        for prompt in part.prompts:
+            subject = Subject.of(prompt, evidence.idf)
+            passages, vectors = self.searcher.nearest(subject.query, config.k, evidence.filters)
+            if not passages:
+                answers.append(([], evidence.none_found))
+                continue
+            averaged = tuple(
+                Quotation(
+                    text=p.sentence, works=p.works, quoted_from=p.article, passage=p.text, section=p.section
+                )
+                for p in passages
+            )
+            text = summarizer.generate(vectors, seed=config.seed, temperature=config.temperature)
+            answers.append(([Statement(text=text, averaged=averaged)], ""))
+        return part.answered(answers)
 
     @functools.cached_property
-    def _summarizer(self) -> Summarizer:
+    def _default_tag(self) -> Tag:
+        return lambda sentences: [("none", 0.0)] * len(sentences)  # until the discourse package is in
+
+    @functools.cached_property
+    def _summarizer(self) -> "Summarizer":
+        from stack.summarizer.model import Summarizer
+
         workspace, folder = self.searcher.workspace, self.searcher.manifest["summarizer"]
         if folder is None:
             raise WorkspaceError(f"this index has no decoder. Run: litstack build -w {workspace.name}")

@@ -8,7 +8,6 @@ from dataclasses import asdict, replace
 from typing import Literal, NamedTuple, get_args
 
 from stack.errors import InputError
-from stack.review.exports import bibliography, documents
 from stack.review.exports.citations import Citations, Style
 from stack.review.exports.layout import lay_out
 from stack.review.exports.table import evidence_table
@@ -45,6 +44,8 @@ def export(review: Review, format: str = "markdown", style: Style = "numbered") 
             f"can't export as {format} with {style} citations. "
             f"The formats are {', '.join(FORMATS)}, and the styles {' and '.join(STYLES)}"
         )
+    from stack.review.exports import bibliography, documents  # late, since every command imports FORMATS
+
     citations = Citations(review, style)
     match format:
         case "docx":

@@ -1,0 +1,140 @@
+"""Groups the sentences that say the same into claims, and weighs each claim."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.cluster.hierarchy import DisjointSet, fcluster, linkage
+from scipy.spatial.distance import squareform
+
+from stack.corpus.tables import Article
+from stack.review import roles
+from stack.review.cues import cue
+from stack.review.disputes import disputes
+from stack.review.evidence import Candidate, overlap
+from stack.review.results import Statement
+
+SAME = 0.48  # mean similarity within a claim
+RELATED = 0.25  # below this, one sentence isn't read as disputing another
+SHARED_WORK = 0.12  # what citing the same work adds to similarity
+MOST_CONTRARY = 2
+_DETAIL = re.compile(r"\d|\b[a-z]*[A-Z][a-z]*[A-Z]")  # a figure, or the name of a gene or cultivar
+
+
+@dataclass(eq=False)
+class Claim:
+    members: list[Candidate]  # one for each article, nearest the mean first
+    role: roles.Role
+    rivals: list[Candidate]  # related sentences, among which some may dispute it
+    author_groups: int
+    score: float
+
+    @property
+    def best(self) -> Candidate:
+        return self.members[0]
+
+    def contrary(self, chosen: Candidate) -> list[Candidate]:
+        against = (r for r in self.rivals if r.article.id != chosen.article.id and _disputes(chosen, r))
+        return _one_for_each_article(against)[:MOST_CONTRARY]
+
+    def statement(self, chosen: Candidate, contrary: Sequence[Candidate]) -> Statement:
+        return Statement(
+            **vars(chosen.quotation),
+            support=len(self.members),
+            author_groups=self.author_groups,
+            cited_works=len({work for member in self.members for work in member.quotation.works}),
+            alternatives=tuple(member.quotation for member in self.members if member is not chosen),
+            contrary=tuple(candidate.quotation for candidate in contrary),
+        )
+
+
+def similarity(a: Candidate, b: Candidate) -> float:
+    shared = not set(a.quotation.works).isdisjoint(b.quotation.works)
+    return (float(a.vector @ b.vector) + overlap(a.terms, b.terms)) / 2 + SHARED_WORK * shared
+
+
+def group(candidates: Sequence[Candidate]) -> list[Claim]:
+    """Claims, best first. A guess never counts as support for a finding."""
+    claims = []
+    for role in ("finding", "method", "question"):
+        if peers := [candidate for candidate in candidates if candidate.role == role]:
+            similar = _similarities(peers)
+            for rows in _clusters(similar):
+                claims += _claims(peers, rows, similar)
+    return sorted(claims, key=lambda claim: -claim.score)
+
+
+def author_groups(articles: Sequence[Article]) -> int:
+    """Articles that share an author, by family name and initial, are one group."""
+    groups = DisjointSet(range(len(articles)))
+    first_seen: dict[str, int] = {}
+    for place, article in enumerate(articles):
+        for author in article.authors:
+            family, _, given = author.casefold().partition(",")
+            name = f"{family} {given.strip()[:1]}"
+            groups.merge(place, first_seen.setdefault(name, place))
+    return int(groups.n_subsets)
+
+
+def _similarities(candidates: Sequence[Candidate]) -> np.ndarray:
+    """`similarity` for every pair at once."""
+    vectors = np.stack([candidate.vector for candidate in candidates])
+    terms = _matrix([candidate.terms for candidate in candidates])
+    works = _matrix([dict.fromkeys(candidate.quotation.works, 1.0) for candidate in candidates])
+    return (vectors @ vectors.T + terms @ terms.T) / 2 + SHARED_WORK * (works @ works.T > 0)
+
+
+def _matrix(rows: Sequence[dict[str, float]]) -> np.ndarray:
+    columns = {key: place for place, key in enumerate(dict.fromkeys(key for row in rows for key in row))}
+    matrix = np.zeros((len(rows), len(columns)), np.float32)
+    for place, row in enumerate(rows):
+        matrix[place, [columns[key] for key in row]] = list(row.values())
+    return matrix
+
+
+def _clusters(similar: np.ndarray) -> list[list[int]]:
+    if len(similar) == 1:
+        return [[0]]
+    tree = linkage(squareform((2 - similar).astype(float), checks=False), "average")
+    labels = fcluster(tree, 2 - SAME, "distance")
+    return [np.flatnonzero(labels == label).tolist() for label in dict.fromkeys(labels)]
+
+
+def _claims(peers: Sequence[Candidate], rows: list[int], similar: np.ndarray) -> list[Claim]:
+    """One claim for each side, where a cluster holds a disagreement."""
+    vectors = np.stack([peers[row].vector for row in rows])
+    # Two sentences are equally near their mean, and then the more relevant one goes first.
+    nearness = dict(zip(rows, (vectors @ vectors.mean(axis=0)).round(3).tolist(), strict=True))
+    rows = sorted(rows, key=lambda row: -nearness[row])
+    against = [row for row in rows[1:] if _disputes(peers[rows[0]], peers[row])]
+    members = _one_for_each_article(peers[row] for row in rows if row not in against)
+    related = [
+        row for row in np.argsort(-similar[rows[0]], kind="stable") if similar[rows[0], row] >= RELATED
+    ]
+    rivals = [peers[row] for row in related if peers[row].role == "finding" and peers[row] not in members]
+    groups = author_groups([member.article for member in members])
+    claim = Claim(members, members[0].role, rivals, groups, _score(members, groups))
+    return [claim, *(_claims(peers, against, similar) if against else ())]
+
+
+def _score(members: Sequence[Candidate], groups: int) -> float:
+    """Agreement alone favours truisms, so it counts by its logarithm, beside relevance and detail."""
+    best = members[0]
+    relevance = (best.relevance + max(member.relevance for member in members)) / 2
+    detail = 1.2 if _DETAIL.search(best.quotation.text) else 1.0
+    if best.role == "question":
+        detail = 2.0 if cue("gap").search(best.quotation.text) else 1.0
+    return relevance * detail * (1 + 0.4 * math.log(groups)) * (1 + best.acclaim)
+
+
+def _disputes(a: Candidate, b: Candidate) -> bool:
+    return disputes(a.quotation.text, b.quotation.text)
+
+
+def _one_for_each_article(candidates: Iterable[Candidate]) -> list[Candidate]:
+    first: dict[str, Candidate] = {}
+    for candidate in candidates:
+        first.setdefault(candidate.article.id, candidate)
+    return list(first.values())

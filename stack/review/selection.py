@@ -1,0 +1,103 @@
+"""Chooses a review's statements from its points' claims, so that nothing is said twice or by one voice."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from stack.review import roles
+from stack.review.claims import Claim, similarity
+from stack.review.evidence import Candidate, overlap
+from stack.review.results import Statement
+
+REPEATS = 0.42  # a sentence this similar to an earlier one of its point repeats it
+SAME_WORDS = 0.5  # between points, whose vectors have different origins, only words are compared
+WEAKEST = 0.15  # of the point's best score; a short answer beats a padded one
+
+
+@dataclass(eq=False)
+class Choice:
+    claim: Claim
+    sentence: Candidate
+    contrary: list[Candidate]
+
+
+@dataclass(eq=False)
+class Slot:
+    """A place in the review to fill: a point, a theme, or a section's open questions."""
+
+    claims: list[Claim]  # best first
+    size: int
+    accepts: frozenset[roles.Role]
+    chosen: list[Choice] = field(default_factory=list)
+
+    def eligible(self) -> list[Claim]:
+        floor = WEAKEST * max((claim.score for claim in self.claims), default=0)
+        return [claim for claim in self.claims if claim.role in self.accepts and claim.score >= floor]
+
+    def statements(self) -> list[Statement]:
+        """The best choice first, and then each beside the one that it is most like."""
+        ordered, rest = self.chosen[:1], self.chosen[1:]
+        while rest:
+            ordered.append(max(rest, key=lambda c: similarity(c.sentence, ordered[-1].sentence)))
+            rest.remove(ordered[-1])
+        return [choice.claim.statement(choice.sentence, choice.contrary) for choice in ordered]
+
+
+class Selection:
+    def __init__(self, tag: roles.Tag, statements: int) -> None:
+        self._tag = tag
+        self._tagged: dict[str, roles.Role] = {}
+        self._most_from_one = max(2, statements // 8)
+        self._quoted: Counter[str] = Counter()
+        self._said: list[Candidate] = []
+        self._spent: set[str] = set()  # sentences that are quoted, or stand behind a quoted one
+
+    def fill(self, slots: Sequence[Slot]) -> None:
+        """The slots take turns, so an early point doesn't use up the evidence of a later one."""
+        self._label([claim.best for slot in slots for claim in slot.eligible()[: slot.size + 1]])
+        for _ in range(max((slot.size for slot in slots), default=0)):
+            for slot in slots:
+                if len(slot.chosen) < slot.size and (found := self._next(slot)):
+                    self.take(slot, *found)
+
+    def take(self, slot: Slot, claim: Claim, sentence: Candidate) -> None:
+        contrary = [c for c in claim.contrary(sentence) if c.quotation.text not in self._spent]
+        slot.chosen.append(Choice(claim, sentence, contrary))
+        self._quoted[sentence.article.id] += 1
+        self._said += [sentence, *contrary]
+        self._spent |= {candidate.quotation.text for candidate in (*claim.members, *contrary)}
+
+    def has_used(self, sentence: Candidate) -> bool:
+        return any(sentence.quotation.text == said.quotation.text for said in self._said)
+
+    def role(self, sentence: Candidate) -> roles.Role:
+        self._label([sentence])
+        return self._tagged[sentence.quotation.text] if sentence.role == "finding" else sentence.role
+
+    def _label(self, sentences: Iterable[Candidate]) -> None:
+        """The tagger is the slow part, so it sees only the shortlist, and each sentence once."""
+        texts = sorted({s.quotation.text for s in sentences if s.role == "finding"} - self._tagged.keys())
+        self._tagged.update(zip(texts, roles.by_tagger(texts, self._tag), strict=True))
+
+    def _next(self, slot: Slot) -> tuple[Claim, Candidate] | None:
+        here = Counter(choice.sentence.article.id for choice in slot.chosen)
+        for claim in slot.eligible():
+            if any(member.quotation.text in self._spent for member in claim.members):
+                continue
+            has_room = (
+                member
+                for member in claim.members
+                if self._quoted[member.article.id] < self._most_from_one
+                and here[member.article.id] < max(1, slot.size // 3)
+            )
+            if (sentence := next(has_room, None)) and not self._repeats(sentence, slot):
+                if claim.role == "finding":
+                    claim.role = self.role(sentence)
+                if claim.role in slot.accepts:
+                    return claim, sentence
+        return None
+
+    def _repeats(self, sentence: Candidate, slot: Slot) -> bool:
+        return any(similarity(sentence, choice.sentence) >= REPEATS for choice in slot.chosen) or any(
+            overlap(sentence.terms, said.terms) >= SAME_WORDS for said in self._said
+        )

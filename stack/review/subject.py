@@ -1,0 +1,182 @@
+"""What a point is about, and whether a passage is about that too.
+
+Encoders place "calcium in rice" right beside "calcium in finger millet", so the subject is checked by
+name: organisms from a list, and everything else by the point's rarer words.
+"""
+
+import functools
+import re
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, replace
+
+from stack.index.config import Filters
+from stack.index.keywords import words
+from stack.review.cues import lists, word_list
+from stack.review.sketch import Prompt
+
+OUTLINE_WORDS = frozenset(words(word_list("outline")))
+# What a sketch would call the things that articles write as symbols, or in a second way.
+_SYNONYMS = {
+    **{"Ca": "calcium", "Ca2": "calcium", "Fe": "iron", "Zn": "zinc", "Cd": "cadmium", "Se": "selenium"},
+    **{"Na": "sodium", "K": "potassium", "N": "nitrogen", "P": "phosphorus", "Al": "aluminium aluminum"},
+    **{"Si": "silicon", "Mg": "magnesium", "Mn": "manganese", "Cu": "copper", "Pb": "lead", "Hg": "mercury"},
+    **{"CH4": "methane", "N2O": "nitrous oxide", "CO2": "carbon dioxide", "NaCl": "salt salinity"},
+    **{"salt": "salinity", "salinity": "salt", "tolerance": "resistance", "resistance": "tolerance"},
+}
+SHORT_POINT = 6  # stems; a longer point is searched for without its headings
+
+
+@dataclass(frozen=True)
+class Organism:
+    kind: str
+    names: tuple[str, ...]
+
+    def covers(self, other: "Organism") -> bool:
+        return self == other or other.names[0].endswith(f" {self.names[0]}")
+
+
+@functools.cache
+def _organisms() -> dict[str, Organism]:
+    """By each name, in lower case, and by each gene prefix."""
+    known = {}
+    for kind, lines in lists("organisms.txt").items():
+        for names in (line.split("|") for line in lines):
+            organism = Organism(kind, tuple(name for name in names if not name.endswith("*")))
+            known |= {n if n.endswith("*") else " ".join(_tokens(n.lower())): organism for n in names}
+    return known
+
+
+def _tokens(text: str) -> list[str]:
+    return re.findall(r"\w+", text)
+
+
+@functools.cache
+def _openers() -> frozenset[str]:
+    firsts = {name.split()[0].lower().rstrip("*") for name in _organisms()}
+    return frozenset(first + plural for first in firsts for plural in ("", "s", "es"))
+
+
+@functools.lru_cache(maxsize=4096)
+def organisms_in(text: str) -> frozenset[Organism]:
+    """By the longest name at each place, so "wild rice" doesn't count as rice too."""
+    known, openers, tokens, found, done = _organisms(), _openers(), _tokens(text), set(), 0
+    for start, token in enumerate(tokens):
+        if token[2:3].isupper() and (organism := known.get(f"{token[:2]}*")):
+            found.add(organism)
+        if start < done or token.lower() not in openers:
+            continue
+        for length in (3, 2, 1):
+            name = " ".join(tokens[start : start + length]).lower()
+            organism = known.get(name) or known.get(name[:-1] * (name[-1] == "s"))
+            organism = organism or known.get(name.removesuffix("es"))
+            is_acronym = length == 1 and token.isupper() and len(token) < 6  # CAT is an enzyme, BLAST a tool
+            if organism and (not is_acronym or token in organism.names):
+                found.add(organism)
+                done = start + length
+                break
+    return frozenset(found)
+
+
+@functools.lru_cache(maxsize=4096)
+def _held(text: str) -> frozenset[str]:
+    """The text's stems, with those of the other names for what it mentions."""
+    synonyms = (_SYNONYMS.get(token, "") for token in _tokens(text))
+    names = (name for organism in organisms_in(text) for name in organism.names)
+    return frozenset(words(" ".join([text, *filter(None, synonyms), *names])))
+
+
+@dataclass(frozen=True)
+class Subject:
+    query: str
+    organisms: frozenset[Organism]
+    terms: dict[str, float]  # the point's own stems by rarity, but for its host, which `fit` checks
+    setting: dict[str, float]  # those of the headings above it
+
+    @classmethod
+    def of(cls, prompt: Prompt, idf: Callable[[str], float]) -> "Subject":
+        """A heading such as "Introduction" names no subject, and takes the one above it."""
+        texts = [text for text in (prompt.text, *prompt.context) if weigh(text, idf)] or [prompt.text]
+        organisms: set[Organism] = set()
+        for text in texts:  # the nearest mention of each kind decides
+            kinds = {organism.kind for organism in organisms}
+            organisms |= {organism for organism in organisms_in(text) if organism.kind not in kinds}
+        organisms -= {a for a in organisms for b in organisms if a != b and a.covers(b)}
+        context = [text for text in texts[1:] if not _conflicts(organisms_in(text), organisms)]
+
+        kind = _host_kind(organisms)
+        hosts = {stem for o in organisms if o.kind == kind for stem in words(" ".join(o.names))}
+        terms, setting = weigh(texts[0], idf), weigh(" ".join(context), idf)
+        query = " ".join([texts[0], *(context[:3] if len(terms) < SHORT_POINT else ())])
+        query = " ".join([query, *sorted(o.names[0] for o in organisms - organisms_in(query))])
+        setting = {stem: w for stem, w in setting.items() if stem not in terms and stem not in hosts}
+        terms = {stem: weight for stem, weight in terms.items() if stem not in hosts}
+        return cls(query, frozenset(organisms), terms, setting)
+
+    @property
+    def enough(self) -> float:
+        """The coverage that a sentence needs: most of a short point, and less of a long one."""
+        return min(0.65, 1.0 / max(1, len(self.terms)) ** 0.5)
+
+    def narrow(self, filters: Filters) -> Filters:
+        """Asks the index for the subject's host by name, so that better-studied ones don't crowd it out."""
+        names = [name for o in dict.fromkeys(_organisms().values()) if self._is_host(o) for name in o.names]
+        return replace(filters, require=(*filters.require, "|".join(names[:50]))) if names else filters
+
+    def fit(self, sentence: str, surroundings: Iterable[str]) -> float:
+        """1 if the sentence names the subject's host, 0 if it is about another organism, and else a half.
+
+        The surroundings come nearest first, and the first that names any host decides.
+        """
+        named = organisms_in(sentence)
+        if _conflicts(named, self.organisms):
+            return 0.0
+        if not self._host_kind or any(map(self._is_host, named)):
+            return 1.0
+        for text in surroundings:
+            if hosts := [o for o in organisms_in(text) if o.kind == self._host_kind]:
+                return 0.5 * all(map(self._is_host, hosts))
+        return 0.0
+
+    def coverage(self, text: str) -> float:
+        """The share of the point's terms that the text holds."""
+        return _share(self.terms, text)
+
+    def in_setting(self, text: str) -> float:
+        return _share(self.setting, text)
+
+    @functools.cached_property
+    def _host_kind(self) -> str | None:
+        return _host_kind(self.organisms)
+
+    def _is_host(self, organism: Organism) -> bool:
+        return organism.kind == self._host_kind and any(wanted.covers(organism) for wanted in self.organisms)
+
+
+def _host_kind(organisms: Iterable[Organism]) -> str | None:
+    """Authors seldom say that they mean humans, so a passage isn't required to."""
+    kinds = {organism.kind for organism in organisms if organism.names[0] != "human"}
+    return next((kind for kind in ("plant", "invertebrate", "vertebrate") if kind in kinds), None)
+
+
+def _conflicts(named: Collection[Organism], wanted: Collection[Organism]) -> bool:
+    """Whether, of some kind, only other organisms are named."""
+    agreeing = {n.kind for n in named for w in wanted if w.covers(n)}
+    rivals = {n.kind for n in named for w in wanted if n.kind == w.kind and not n.covers(w)}
+    return bool(rivals - agreeing)
+
+
+def _share(weights: dict[str, float], text: str) -> float:
+    if not weights:
+        return 1.0
+    held = _held(text)
+    return sum(weight for stem, weight in weights.items() if stem in held) / sum(weights.values())
+
+
+def weigh(text: str, idf: Callable[[str], float]) -> dict[str, float]:
+    """The text's stems, by rarity. Numbers, and words that only outline a text, are left out."""
+    return {stem: idf(token) for token in _tokens(text) for stem in _subject_stems(token)}
+
+
+@functools.lru_cache(maxsize=50_000)
+def _subject_stems(token: str) -> list[str]:
+    return [stem for stem in words(token) if stem not in OUTLINE_WORDS and not stem.isdigit()]

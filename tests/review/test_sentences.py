@@ -1,0 +1,105 @@
+"""The rules that judge one sentence, or a pair."""
+
+import pytest
+
+from stack.review import roles
+from stack.review.abbreviations import Glossary, definitions, undefined
+from stack.review.disputes import disputes
+from stack.review.standalone import flaw, trim
+from stack.review.subject import organisms_in
+
+
+@pytest.mark.parametrize(
+    ("sentence", "reason"),
+    [
+        ("These lines yield more grain than their parents do.", "points back"),
+        ("However, they yield more grain than the parent lines.", "points back"),
+        ("In rice, it encodes a kinase of the plasma membrane.", "points back"),
+        ("Similar results were obtained in barley grown on clay.", "points back"),
+        ("The gene is expressed in young roots and in anthers.", "points back"),
+        ("Breeders rarely make use of such wild relatives today.", "points back"),
+        ("Another study found a second locus on the long arm.", "points back"),
+        ("Salt lowered the yield, consistent with previous reports.", "points back"),
+        ("Salt lowered the yield in our study of ten cultivars.", "speaks of its own article"),
+        ("Salt lowers the yield of most cultivars (Figure S2).", "points to a figure or section"),
+        ("Salt lowers the yield of most cultivars ( ; ).", "has debris"),
+        ("Salt lowers the yield of most cultivars, as shown by.", "has debris"),
+        ("Salt lowers the yield of most cultivars (Li et al..", "is not a whole sentence"),
+        ("tauschii gave bread wheat its third genome long ago.", "is not a whole sentence"),
+        ("Yield was higher under T3 than with no fertilizer.", "has a label of its own article"),
+        ("Salt lowers yield.", "is too short or too long"),
+        ("Cereals such as rice and oats lose yield to salt.", None),
+        ("It is well known that salt lowers the yield of rice.", None),
+        ("Both salt and heat lower the yield of C3 crops in the US.", None),
+        ("Ito et al. (2010) showed that salt lowers yield (e.g., in rice).", None),
+        ("Harvests will fall by the end of this century at 35 °C.", None),
+        ("miR156 delays the flowering of most annual grasses.", None),
+    ],
+)
+def test_a_sentence_must_stand_alone(sentence, reason):
+    assert flaw(sentence) == reason
+
+
+@pytest.mark.parametrize(
+    ("sentence", "cut"),
+    [
+        ("However, yields fell.", "However,"),
+        ("Thus, for example, yields fell.", "Thus, for example,"),
+        ("In addition to rice, oats fell.", ""),
+        ("So far, yields fell.", ""),
+        ("Butter prices fell.", ""),
+        ("First leaves fell.", ""),
+    ],
+)
+def test_only_a_connective_is_trimmed(sentence, cut):
+    assert trim(sentence) == (cut, sentence[len(cut) :].lstrip())
+
+
+def test_abbreviations_are_told_from_names():
+    text = "Plants make reactive oxygen species (ROS) and map quantitative trait loci (QTLs), in Peru (INIA)."
+    assert definitions(text) == {"ROS": "reactive oxygen species", "QTL": "quantitative trait loci"}
+    assert undefined("ROS and TFs bind the DNA of SUB1A, OsNAC and WRKY genes.") == ["ROS", "TF"]
+
+
+def test_another_articles_definition_counts_only_where_all_agree():
+    texts = [("a", "salicylic acid (SA)"), ("b", "Salicylic acid (SA)")]
+    assert Glossary(texts).explain("SA rose.", "c", "") == (("SA", "salicylic acid"),)
+    assert Glossary(texts[:1]).explain("SA rose.", "c", "") is None
+    assert Glossary([*texts, ("d", "South Africa (SA)")]).explain("SA rose.", "c", "") is None
+    assert Glossary([]).explain("SA rose.", "c", known="SA in rice") == ()
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "expected"),
+    [
+        ("Biochar increases methane emission.", "Biochar decreased methane emissions from paddies.", True),
+        ("Biochar increases methane emission.", "Biochar had no effect on methane emission.", True),
+        ("Biochar increases methane emission.", "Methane emission was reduced by biochar.", True),
+        ("Grain zinc is correlated with grain iron.", "Grain zinc is not correlated with grain iron.", True),
+        ("Biochar increases methane emission.", "Biochar enhances methane emission.", False),
+        ("Biochar increases methane emission.", "Biochar reduces nitrate leaching.", False),
+        ("Biochar increases methane emission.", "Drainage reduces methane emission.", False),
+        ("Biochar increases methane emission.", "Biochar not only increases methane emission.", False),
+        ("NAC6 increases salt tolerance.", "Loss of NAC6 reduces salt tolerance.", False),
+    ],
+)
+def test_a_dispute_needs_the_same_cause_and_effect(a, b, expected):
+    assert disputes(a, b) == disputes(b, a) == expected
+
+
+@pytest.mark.parametrize(
+    ("sentence", "role"),
+    [
+        ("How roots sense salt remains unclear.", "question"),
+        ("Aquaporins might take part in recovery.", "question"),
+        ("Yields fell in May, suggesting that heat may matter.", "finding"),
+        ("Leaf area was measured with a scanner.", "method"),
+    ],
+)
+def test_cues_keep_guesses_and_methods_from_findings(sentence, role):
+    assert roles.by_cues(sentence) == role
+
+
+def test_organisms_are_known_by_their_longest_name():
+    found = organisms_in("Finger millets, T. aestivum, OsNAC6 and mosquitoes, but CAT is an enzyme")
+    assert {organism.names[0] for organism in found} == {"finger millet", "wheat", "rice", "mosquito"}
