@@ -5,25 +5,54 @@ import json
 import click
 
 from stack.cluster import ray_session
+from stack.errors import InputError
 from stack.options import verbose_option, workspace_option
 from stack.progress import say
 from stack.workspace import Workspace
+
+_PRINTED = ("id", "pmid", "doi", "title", "year", "authors", "venue")
 
 
 @click.command()
 @click.argument("files", nargs=-1, required=True)
 def blocks(files: tuple[str, ...]) -> None:
-    """Print the citation blocks of JATS FILES as JSON Lines."""
-    from stack.corpus.jats import read_article
-    from stack.corpus.sources import find_files, read_documents
+    """Print the citation blocks of JATS FILES, folders or archives as JSON Lines."""
+    from stack.corpus.blocks import read_blocks
+    from stack.corpus.jats import read_documents
+    from stack.corpus.markup import Unusable
+    from stack.corpus.sources import iter_xml
 
-    for path in find_files(files):
-        for _, xml in read_documents(path):
-            _, rows, works = read_article(xml)
-            for row in rows:
-                row["sentence"] = row["text"][row["start"] : row["end"]]
-                row["works"] = [vars(works[id]) for id in row["works"]]
-                click.echo(json.dumps(row, ensure_ascii=False))
+    usable, problems = False, []
+    for entry in iter_xml(files):
+        try:
+            if entry.problem:
+                raise entry.problem
+            documents = read_documents(entry.xml)
+        except Unusable as problem:
+            problems.append(f"{entry.name}: {problem}")
+            continue
+        usable = True
+        for document in documents:
+            for block in read_blocks(document):
+                works = {work.id: work for work in map(document.references.__getitem__, block.references)}
+                line = {
+                    "article": document.article.id,
+                    "section": block.section,
+                    "paragraph": block.paragraph,
+                    "position": block.position,
+                    "sentence": block.text[block.start : block.end],
+                    "text": block.text,
+                    "narrative": block.narrative,
+                    "works": [{name: getattr(work, name) for name in _PRINTED} for work in works.values()],
+                }
+                click.echo(json.dumps(line, ensure_ascii=False))
+    if not usable:
+        cause = f" ({problems[0]})" if problems else ""
+        raise InputError(
+            f"found no JATS article{cause}. Give .xml or .nxml files, or folders or archives of them"
+        )
+    for problem_line in problems:
+        say(f"set aside {problem_line}")
 
 
 @click.command()
@@ -32,10 +61,14 @@ def blocks(files: tuple[str, ...]) -> None:
 @verbose_option
 def ingest(sources: tuple[str, ...], workspace: Workspace, verbose: bool) -> None:
     """Parse JATS files, folders and archives into citation blocks and cited works."""
-    with ray_session(verbose):
-        from stack.corpus.ingest import ingest
+    from stack.corpus.sources import locate
 
-        say(f"corpus: {ingest(sources, workspace)['summary']}")
+    located = [locate(source) for source in sources]  # a mistyped name fails before Ray starts
+    with ray_session(verbose, workspace):
+        from stack.corpus.ingest import ingest
+        from stack.corpus.report import describe
+
+        say(describe(*ingest(located, workspace), workspace))
 
 
 COMMANDS = (blocks, ingest)

@@ -1,0 +1,58 @@
+"""A citation block is a citing sentence with up to two sentences of its paragraph on each side."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from stack.corpus.jats import Document
+from stack.corpus.marks import strip_marks
+from stack.corpus.sentences import sentence_spans
+
+CONTEXT = 2
+
+
+class Block(NamedTuple):
+    section: str
+    paragraph: int
+    position: int
+    text: str
+    start: int
+    end: int
+    references: tuple[str, ...]  # keys of `Document.references`
+    narrative: bool
+
+
+def read_blocks(document: Document) -> Iterator[Block]:
+    for number, paragraph in enumerate(document.paragraphs):
+        if not paragraph.citations:
+            continue
+        text, anchors = strip_marks(paragraph, document.references)
+        spans = sentence_spans(text)
+        if not spans:
+            continue
+        starts = [start for start, _ in spans]
+        cited: dict[int, list[str]] = {}
+        narrative = set()
+        for anchor in anchors:
+            if anchor.references:
+                position = max(0, bisect_left(starts, anchor.offset) - 1)
+                cited.setdefault(position, []).extend(anchor.references)
+                if anchor.narrative:
+                    narrative.add(position)
+        sentences = [text[start:end] for start, end in spans]
+        if ".." in text:
+            sentences = [s[:-1] if s.endswith("..") and not s.endswith("...") else s for s in sentences]
+        section = " > ".join(paragraph.sections)
+        for position, references in cited.items():
+            first = max(0, position - CONTEXT)
+            start = sum(map(len, sentences[first:position])) + position - first
+            yield Block(
+                section,
+                number,
+                position,
+                " ".join(sentences[first : position + CONTEXT + 1]),
+                start,
+                start + len(sentences[position]),
+                tuple(dict.fromkeys(references)),
+                position in narrative,
+            )
