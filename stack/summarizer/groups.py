@@ -134,19 +134,14 @@ class Groups:
     def write(self, part: pa.Table) -> pa.Table:
         """Files all the citations of one part. Returns a row with its number of groups in each split."""
         number = part["part"][0].as_py()
-        order = (
-            "work",
-            "article",
-            "paragraph",
-            "position",
-        )  # so that no draw depends on the shuffle's timing
-        part, counts = part.sort_by([(name, "ascending") for name in order]), {}
+        order = ("work", "article", "paragraph", "position")  # so that no draw depends on timing
+        part, counts = part.sort_by([(name, "ascending") for name in order]), {"part": [number]}
         for split in SPLITS:
             table = part.filter(pc.field("held_out") == (split == "validation"))
             with self.workspace.create(self._path(split, number)) as file:
                 pq.write_table(table, file)
             counts[split] = [len(self._draw(table, split, 0, number))]
-        return pa.table({"part": [number], **counts})
+        return pa.table(counts)
 
     def read(self, wanted: pa.Table, split: Split = "train") -> pa.Table:
         """The groups of a table of slices, tokenised, as GROUPS."""

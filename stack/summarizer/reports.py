@@ -73,7 +73,7 @@ def summary(history: Sequence[Figures], workers: int) -> str:
     line = f"{len(history):,} steps on {workers} worker{'s' * (workers > 1)}, loss {first:.2f} to {last:.2f}"
     if "validation/loss" in history[-1]:
         line += f" ({history[-1]['validation/loss']:.2f} on held-out articles)"
-    line += f"; of {blocks:,} blocks read, {trimmed:,} lost context and {cut:,} part of their citing sentence"
+    line += f"; {blocks:,} blocks read ({trimmed:,} lost context, {cut:,} were cut in the citing sentence)"
     if len(history) > 1:  # the first step waits for the stream to start
         waiting, seconds = (sum(step[name] for step in history[1:]) for name in ("waiting", "seconds"))
         line += f"; {waiting / seconds:.1%} of the time spent waiting for data"

@@ -47,9 +47,9 @@ def train(config: TrainConfig, workspace: Workspace) -> Manifest:
         if (last := workspace.manifest("summarizer")) and last.get("run") == folder:
             return last
         if workspace.read_json(f"{folder}/history.json") is None:
-            _fit(_plan(config, corpus, folder, scaling.max_workers), scaling)
+            _fit(_plan(config, corpus, folder, scaling.num_workers), scaling)
         workspace.remove(f"{folder}/unfinished")
-        summary = reports.summary(workspace.read_json(f"{folder}/history.json"), scaling.max_workers)
+        summary = reports.summary(workspace.read_json(f"{folder}/history.json"), scaling.num_workers)
         outputs = {"run": folder, "folder": f"{folder}/model", "corpus": corpus.manifest["serial"]}
         return workspace.publish("summarizer", {**outputs, "config": asdict(config), "summary": summary})
 
@@ -102,7 +102,7 @@ def _plan(config: TrainConfig, corpus: Corpus, folder: str, workers: int) -> Run
 
 def _fit(run: Run, scaling: ray.train.ScalingConfig) -> None:
     workspace = run.groups.workspace
-    settings = ray.train.RunConfig(
+    settings = ray.train.RunConfig(  # type: ignore[call-arg]  # mypy sees Train V1's class
         name="checkpoints",
         storage_path=workspace.path(f"{run.folder}/unfinished"),
         storage_filesystem=workspace.fs,

@@ -109,6 +109,6 @@ def test_the_summary_counts_long_blocks_and_warns_of_collapse(run):
     trimmed = next(stream(planned)).trimmed
     assert trimmed > 0
     assert reports.summary(healthy.history, 1).endswith(
-        f"{trimmed} lost context and 0 part of their citing sentence"
+        f"{trimmed} lost context, 0 were cut in the citing sentence)"
     )
     assert "collapsed" in reports.summary(collapsed.history, 1)
