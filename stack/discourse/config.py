@@ -1,0 +1,56 @@
+"""The tagger's training settings. The defaults are the `small` preset."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from stack.config import Config, setting
+from stack.errors import ConfigError
+
+SHIPPED = Path(__file__).parent / "shipped"
+
+Row = Literal["crf", "none", "simple", "recurrent", "transformer"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaggerConfig(Config):
+    model: Literal["none", "simple", "recurrent", "transformer"] = setting(
+        "recurrent", "The model to keep: the paper's with this kind of attention, or a fine-tuned encoder."
+    )
+    compare: tuple[Row, ...] = setting(
+        ("crf", "none", "simple"), "Another model to cross-validate. Repeat it for more."
+    )
+    folds: int = setting(5, "Folds of cross-validation; 0 skips it.", least=0, most=100)
+    encoder: str = setting(
+        "sentence-transformers/all-MiniLM-L6-v2",
+        "Hub name or folder of the encoder to fine-tune. Its embedding table is the default word vectors.",
+    )
+    vectors: str | None = setting(None, "Word vectors: a word2vec .bin or a text file, gzipped or not.")
+    vocabulary: int = setting(300_000, "Words to read from the top of --vectors.", least=1)
+    max_epochs: int = setting(100, "The most epochs of the paper's model.", least=1)
+    patience: int = setting(15, "It stops after so many epochs with no gain on held-out data.", least=1)
+    epochs: int = setting(8, "Epochs of fine-tuning.", least=1)
+    batch_size: int = setting(8, "Paragraphs in a step of fine-tuning.", least=1)
+    encoder_lr: float = setting(1e-3, "The learning rate of the encoder, or of its adapter.", least=0)
+    rank: int = setting(48, "Rank of the encoder's adapter; 0 fine-tunes every weight.", least=0, most=1024)
+    from_shipped: bool = setting(False, "Fine-tune the shipped tagger further.")
+    teachers: tuple[str, ...] = setting((), "An encoder that is fine-tuned first, to label --unlabelled.")
+    unlabelled: str | None = setting(None, "A text file with a paragraph a line, for the teachers to label.")
+    workers: int | None = setting(
+        None, "Models trained at once. By default one a GPU, or one a CPU.", least=1
+    )
+    gpu: bool | None = setting(None, "Ask for GPUs. By default, if the cluster has some and a model gains.")
+    seed: int = setting(0, "Seeds the folds, the weights and the order of the data.", least=0, most=2**31)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.folds == 1:
+            raise ConfigError("--folds must be 0 or at least 2, not 1")
+        if bool(self.teachers) != bool(self.unlabelled):
+            raise ConfigError("--teachers label the text in --unlabelled. Give both, or neither")
+        if (self.teachers or self.from_shipped) and "transformer" not in self.rows:
+            raise ConfigError("--teachers and --from-shipped are for fine-tuning. Add --model transformer")
+
+    @property
+    def rows(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((*self.compare, self.model)))

@@ -1,0 +1,84 @@
+"""Labelled clauses: SciDT's files, and the table that `litstack tag --format tsv` writes."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+
+from stack.errors import InputError
+from stack.options import read_text
+
+# De Waard and Pander Maat's seven types, and the paper's eighth. A network's outputs are in this order.
+LABELS = ("goal", "fact", "result", "hypothesis", "method", "problem", "implication", "none")
+HEADER_LINES = 10  # a table's header may lie under a title
+
+Row = tuple[int, object, str, str]  # line number, what tells its paragraph from the next, clause, label
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """A paragraph."""
+
+    clauses: tuple[str, ...]
+    labels: tuple[str, ...]
+
+
+def read_labelled(path: str | Path) -> list[Labelled]:
+    lines = io.StringIO(read_text(path), newline=None).readlines()
+    paragraphs = []
+    for _, group in groupby(_table_rows(path, lines) or _scidt_rows(path, lines), key=lambda row: row[1]):
+        clauses, labels = [], []
+        for number, _, clause, label in group:
+            if label.strip().lower() not in LABELS:
+                raise InputError(
+                    f"{path}, line {number}: unknown label {label.strip()[:40]!r}. "
+                    f"Use one of {', '.join(LABELS)}"
+                )
+            if not clause.strip():
+                raise InputError(f"{path}, line {number}: a label with no clause. Delete the line")
+            clauses.append(clause.strip())
+            labels.append(label.strip().lower())
+        paragraphs.append(Labelled(tuple(clauses), tuple(labels)))
+    if not paragraphs:
+        raise InputError(f"{path} has no labelled clauses. Each line is a clause, a tab and a label")
+    return paragraphs
+
+
+def _scidt_rows(path: str | Path, lines: list[str]) -> Iterator[Row]:
+    paragraph = 0
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            paragraph += 1
+            continue
+        clause, tab, label = line.rstrip().rpartition("\t")
+        if not tab:
+            raise InputError(
+                f"{path}, line {number}: expected a clause, a tab and a label, "
+                "or a table whose header names the columns paragraph, text and label"
+            )
+        yield number, paragraph, clause, label
+
+
+def _table_rows(path: str | Path, lines: list[str]) -> list[Row]:
+    """Empty if there is no header. A spreadsheet may have saved the table with commas or semicolons."""
+    for top, line in enumerate(lines[:HEADER_LINES]):
+        for delimiter in "\t,;":
+            names = [name.strip(' "\n').lower() for name in line.split(delimiter)]
+            if {"paragraph", "text", "label"} <= set(names):
+                return list(_cells(path, lines, top + 1, names, delimiter))
+    return []
+
+
+def _cells(path: str | Path, lines: list[str], top: int, names: list[str], delimiter: str) -> Iterator[Row]:
+    reader = csv.reader(lines[top:], delimiter=delimiter, skipinitialspace=True, strict=True)
+    try:
+        for cells in reader:
+            if "".join(cells).strip():
+                row = dict.fromkeys(names, "") | dict(zip(names, map(str.strip, cells), strict=False))
+                text = re.sub(r"^'(?=['=+@-])", "", row["text"])  # the guard against formulas
+                yield top + reader.line_num, (row.get("article"), row["paragraph"]), text, row["label"]
+    except csv.Error as error:
+        raise InputError(f"{path}, line {top + reader.line_num}: {error}. Check its quotes") from None
