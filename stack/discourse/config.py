@@ -46,11 +46,48 @@ class TaggerConfig(Config):
         super().__post_init__()
         if self.folds == 1:
             raise ConfigError("--folds must be 0 or at least 2, not 1")
-        if bool(self.teachers) != bool(self.unlabelled):
-            raise ConfigError("--teachers label the text in --unlabelled. Give both, or neither")
         if (self.teachers or self.from_shipped) and "transformer" not in self.rows:
             raise ConfigError("--teachers and --from-shipped are for fine-tuning. Add --model transformer")
 
     @property
     def rows(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys((*self.compare, self.model)))
+
+
+def small() -> TaggerConfig:
+    """The paper's Table 2, on CPUs."""
+    return TaggerConfig()
+
+
+def paper() -> TaggerConfig:
+    """That table with a row for BioBERT, which is the model kept. For GPUs."""
+    return TaggerConfig(
+        model="transformer",
+        compare=("crf", "none", "simple", "recurrent"),
+        encoder="dmis-lab/biobert-v1.1",
+        rank=0,
+        encoder_lr=5e-5,
+        gpu=True,
+    )
+
+
+def adapt() -> TaggerConfig:
+    """The shipped tagger, taught a curator's corrections."""
+    return TaggerConfig(
+        model="transformer", compare=(), folds=0, from_shipped=True, epochs=5, encoder_lr=3e-4
+    )
+
+
+def shipped() -> TaggerConfig:
+    """How the shipped tagger was made. It needs --unlabelled."""
+    return TaggerConfig(
+        model="transformer",
+        compare=(),
+        teachers=("sentence-transformers/all-mpnet-base-v2", "FacebookAI/roberta-base"),
+        epochs=3,
+        batch_size=32,
+        gpu=True,
+    )
+
+
+PRESETS = {"small": small, "paper": paper, "adapt": adapt, "shipped": shipped}

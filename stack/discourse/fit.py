@@ -87,7 +87,7 @@ def fine_tune(
         start_loss = nn.functional.binary_cross_entropy_with_logits(
             output.start_logits_N.float(), starts_N.to(network.device, non_blocking=True)
         )
-        loss = _label_loss(output, batch) + 2 * start_loss
+        loss = _label_loss(output, batch) + 4 * start_loss
         optimizer.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(trainable.values(), 1)

@@ -68,17 +68,32 @@ def _table_rows(path: str | Path, lines: list[str]) -> list[Row]:
         for delimiter in "\t,;":
             names = [name.strip(' "\n').lower() for name in line.split(delimiter)]
             if {"paragraph", "text", "label"} <= set(names):
-                return list(_cells(path, lines, top + 1, names, delimiter))
+                return _in_order(list(_cells(path, lines, top + 1, names, delimiter)))
     return []
 
 
-def _cells(path: str | Path, lines: list[str], top: int, names: list[str], delimiter: str) -> Iterator[Row]:
+def _cells(
+    path: str | Path, lines: list[str], top: int, names: list[str], delimiter: str
+) -> Iterator[tuple[Row, int]]:
     reader = csv.reader(lines[top:], delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
         for cells in reader:
             if "".join(cells).strip():
                 row = dict.fromkeys(names, "") | dict(zip(names, map(str.strip, cells), strict=False))
                 text = re.sub(r"^'(?=['=+@-])", "", row["text"])  # the guard against formulas
-                yield top + reader.line_num, (row.get("article"), row["paragraph"]), text, row["label"]
+                start = int(re.sub(r"\D", "", row.get("start", ""))[:12] or -1)
+                yield (
+                    (top + reader.line_num, (row.get("article"), row["paragraph"]), text, row["label"]),
+                    start,
+                )
     except csv.Error as error:
         raise InputError(f"{path}, line {top + reader.line_num}: {error}. Check its quotes") from None
+
+
+def _in_order(placed: list[tuple[Row, int]]) -> list[Row]:
+    """Undoes a curator's sorting, by confidence say. A row with no start stays under the one above it."""
+    paragraphs: dict[object, list[tuple[int, Row]]] = {}
+    for row, start in placed:
+        rows = paragraphs.setdefault(row[1], [])
+        rows.append((rows[-1][0] if start < 0 and rows else start, row))
+    return [row for rows in paragraphs.values() for _, row in sorted(rows, key=lambda pair: pair[0])]

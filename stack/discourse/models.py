@@ -11,7 +11,7 @@ from pathlib import Path
 
 import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 
 from stack.discourse.config import SHIPPED, TaggerConfig
 from stack.discourse.fit import Note, fine_tune, fit_scidt, teach
@@ -29,15 +29,15 @@ FORMAT = 1
 
 
 def train_network(
-    paragraphs: Sequence[Labelled], config: TaggerConfig, device: torch.device, note: Note
+    model: str, paragraphs: Sequence[Labelled], config: TaggerConfig, device: torch.device, note: Note
 ) -> Network:
     torch.manual_seed(config.seed)
-    if config.model != "transformer":
+    if model != "transformer":
         if config.vectors:
             words, table = read_vectors(config.vectors, config.vocabulary)
-            scidt = _over_words(config.model, words, torch.from_numpy(table))
+            scidt = _over_words(model, words, torch.from_numpy(table))
         else:
-            scidt = _over_pieces(config.model, config.encoder)
+            scidt = _over_pieces(model, config.encoder)
         fit_scidt(scidt.to(device), paragraphs, config, note)
         return scidt
     network = load_network(SHIPPED) if config.from_shipped else Transformer(config.encoder, config.rank)
@@ -62,7 +62,8 @@ def save_network(network: Network, config: TaggerConfig, folder: Path) -> None:
     if isinstance(network, SciDT) and network.words:
         tensors["table_VD"] = network.table_VD
         (folder / "words.json").write_text(json.dumps(network.words))
-    save_file({name: t.detach().cpu().half() for name, t in tensors.items()}, folder / "weights.safetensors")
+    halved = {name: tensor.detach().cpu().half() for name, tensor in tensors.items()}
+    (folder / "weights.safetensors").write_bytes(save(halved))  # save_file would make it private
     (folder / "tagger.json").write_text(json.dumps({"format": FORMAT, "config": asdict(config)}, indent=1))
 
 

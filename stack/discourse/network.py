@@ -12,10 +12,12 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import embedding_bag
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from stack.discourse.words import Passage
 from stack.models import has_bf16
+from stack.summarizer.packed import send
 
 
 class Output(NamedTuple):
@@ -43,8 +45,9 @@ class Network(nn.Module):
         return next(self.parameters()).device
 
     def precision(self) -> torch.autocast:
-        """A CPU stays in float32, so that a clause's label doesn't depend on the rest of its batch."""
-        return torch.autocast("cuda", torch.bfloat16, self.device.type == "cuda" and has_bf16(self.device))
+        """A CPU tags in float32, so that a clause's label doesn't depend on the rest of its batch."""
+        halved = has_bf16(self.device) and (self.training or self.device.type == "cuda")
+        return torch.autocast(self.device.type, torch.bfloat16, halved)
 
     def trainable(self) -> dict[str, nn.Parameter]:
         return {name: weight for name, weight in self.named_parameters() if weight.requires_grad}
@@ -81,31 +84,39 @@ def settle(passages: Sequence[Passage], start_logits_N: Tensor) -> Sequence[Pass
 
 def owners(lengths: Sequence[int], device: torch.device) -> Tensor:
     """For each item, the number of its group."""
-    return torch.from_numpy(np.repeat(np.arange(len(lengths)), lengths)).to(device, non_blocking=True)
+    return send(np.repeat(np.arange(len(lengths)), lengths), device)
 
 
 def attend(words_ND: Tensor, scores_N: Tensor, passages: Sequence[Passage]) -> tuple[Tensor, Tensor]:
     """A softmax within each clause, and the words' sum by those weights (eq. 3, 7 and 9)."""
     lengths = [length for passage in passages for length in passage.lengths]
-    clause_N, scores_N = owners(lengths, words_ND.device), scores_N.float()
+    device = words_ND.device
+    clause_N, scores_N = owners(lengths, device), scores_N.float()
     zeros_C = scores_N.new_zeros(len(lengths))
     highest_C = zeros_C.scatter_reduce(0, clause_N, scores_N.detach(), "amax", include_self=False)
     odds_N = (scores_N - highest_C[clause_N]).exp()
     attention_N = odds_N / zeros_C.index_add(0, clause_N, odds_N).index_select(0, clause_N)
-    clauses_CD = scores_N.new_zeros(len(lengths), words_ND.shape[1])
-    return clauses_CD.index_add(0, clause_N, attention_N[:, None] * words_ND), attention_N
+    every_N, firsts_C = (
+        torch.arange(len(words_ND), device=device),
+        send(np.cumsum([0, *lengths[:-1]]), device),
+    )
+    return embedding_bag(every_N, words_ND, firsts_C, mode="sum", per_sample_weights=attention_N), attention_N
 
 
 def recur(rnn: nn.RNNBase, items_ND: Tensor, lengths: Sequence[int]) -> Tensor:
-    """Runs a recurrent layer over each run of `lengths` items. Packing hides the padding from it."""
+    """Runs a recurrent layer over each run of `lengths` items. No item's state has seen any padding."""
     longest, device = max(lengths), items_ND.device
-    places = np.flatnonzero(np.arange(longest) < np.array(lengths)[:, None])
-    places_N = torch.from_numpy(places).to(device, non_blocking=True)
-    padded = items_ND.new_zeros(len(lengths) * longest, items_ND.shape[1]).index_copy(0, places_N, items_ND)
-    padded = padded.view(len(lengths), longest, -1)
+    runs, steps = np.nonzero(np.arange(longest) < np.array(lengths)[:, None])
+    places_N = send(steps * len(lengths) + runs, device)
+    padded = items_ND.new_zeros(longest * len(lengths), items_ND.shape[1]).index_copy(0, places_N, items_ND)
+    padded = padded.view(longest, len(lengths), -1)
     with torch.autocast(device.type, enabled=False):
-        states, _ = rnn(pack_padded_sequence(padded, list(lengths), batch_first=True, enforce_sorted=False))
-    return pad_packed_sequence(states, batch_first=True)[0].flatten(0, 1).index_select(0, places_N)
+        if rnn.bidirectional:
+            packed, _ = rnn(pack_padded_sequence(padded, list(lengths), enforce_sorted=False))
+            states, _ = pad_packed_sequence(packed)
+        else:  # the padding comes last, and packing is slow
+            states, _ = rnn(padded)
+    return states.flatten(0, 1).index_select(0, places_N)
 
 
 def _by_length(passages: Sequence[Passage], most_words: int) -> Iterator[list[int]]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import accumulate
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -14,7 +15,6 @@ from stack.discourse.words import Passage
 PROJECTED = 50
 HIDDEN = 100
 BIDIRECTIONAL = True
-DROPOUT = 0.5
 
 
 class NoAttention(nn.Module):
@@ -61,7 +61,6 @@ class SciDT(Network):
         self.lookup = lookup
         self.words = words  # those of a file of vectors, to be saved with the model
         self.register_buffer("table_VD", table_VD, persistent=False)
-        self.dropout = nn.Dropout(DROPOUT)
         self.attention = ATTENTIONS[attention](table_VD.shape[1])
         self.lstm = nn.LSTM(table_VD.shape[1], HIDDEN, bidirectional=BIDIRECTIONAL)
         self.labeller = nn.Linear((1 + BIDIRECTIONAL) * HIDDEN, len(LABELS))
@@ -75,8 +74,15 @@ class SciDT(Network):
         return nn.functional.layer_norm(words_ND, words_ND.shape[1:])
 
     def forward(self, passages: Sequence[Passage]) -> Output:
-        words_ND = self.dropout(self.embed(passages))
+        words_ND = drop_half(self.embed(passages)) if self.training else self.embed(passages)
         scores_N = self.attention(words_ND, [length for passage in passages for length in passage.lengths])
         clauses_CD, attention_N = attend(words_ND, scores_N, passages)
         states = recur(self.lstm, clauses_CD, [len(passage.starts) for passage in passages])
         return Output(passages, self.labeller(states), attention_N, torch.zeros_like(attention_N))
+
+
+def drop_half(words_ND: Tensor) -> Tensor:
+    """Dropout with p = 0.5, from one random bit a value. On a CPU, nn.Dropout would take half the step."""
+    draws = torch.randint(256, (words_ND.numel() // 8 + 1,), dtype=torch.uint8).numpy()
+    kept_ND = torch.from_numpy(2 * np.unpackbits(draws, count=words_ND.numel())).view_as(words_ND)
+    return kept_ND.to(words_ND).mul_(words_ND)

@@ -1,4 +1,4 @@
-"""Folds, and scores with their intervals. Clauses of a paragraph aren't independent, so paragraphs are drawn."""
+"""Folds, scores and intervals. A paragraph's clauses aren't independent, so paragraphs are drawn."""
 
 import random
 from collections.abc import Sequence

@@ -20,9 +20,11 @@ from stack.discourse.scidt import OutOfContextAttention
 from stack.discourse.vectors import piece_lookup
 from stack.discourse.words import Passage
 from stack.models import load_pretrained
+from stack.summarizer.packed import Packing, can_pack, packed_bert, padded_transformer, send
 
 WINDOW = 384  # word pieces
 HIDDEN = 96
+TOKENS_AT_ONCE = {"cpu": 2048, "cuda": 65_536}
 # Not cuDNN's, which makes a plan for each new shape: nearly every batch here has one.
 KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
@@ -47,6 +49,9 @@ class Transformer(Network):
         self.lookup = piece_lookup(self.tokenizer)
         # Some encoders keep two positions for themselves, and two more go to [CLS] and [SEP].
         self.window = min(WINDOW, self.encoder.config.max_position_embeddings - 2) - 2
+        for name, layer in self.encoder.named_modules():
+            if name.endswith("attention.self.dropout"):
+                layer.p = 0.0  # it would rule out a CPU's fused attention
         if rank:
             for weight in self.encoder.parameters():
                 weight.requires_grad = weight.ndim == 1
@@ -84,29 +89,27 @@ class Transformer(Network):
             pieces = [piece for word in words for piece in word]
             for first, start, end, last in windows(len(pieces), self.window):
                 rows.append([self.tokenizer.cls_token_id, *pieces[first:last], self.tokenizer.sep_token_id])
-                kept.append((1 + start - first, 1 + end - first))
-        ids = np.full((len(rows), max(map(len, rows))), self.tokenizer.pad_token_id)
-        keep = np.zeros(ids.shape, bool)
-        for n, (row, (start, end)) in enumerate(zip(rows, kept, strict=True)):
-            ids[n, : len(row)] = row
-            keep[n, start:end] = True
+                kept += [False] * (1 + start - first) + [True] * (end - start) + [False] * (1 + last - end)
         device = self.device
-        ids_BT, places, pieces_N = (
-            torch.from_numpy(array).to(device, non_blocking=True)
-            for array in (ids, np.flatnonzero(keep), np.array(counts))
-        )
-        with sdpa_kernel(KERNELS):
-            states = [
-                self.encoder(some, attention_mask=(some != self.tokenizer.pad_token_id).long())[0]
-                for some in ids_BT.split(1024 if device.type == "cuda" else max(1, 2048 // ids.shape[1]))
-            ]
-        pieces_TD = torch.cat(states).flatten(0, 1).index_select(0, places).float()
+        size = TOKENS_AT_ONCE[device.type] // max(map(len, rows))
+        states_TD = torch.cat([self._encode(rows[n : n + size]) for n in range(0, len(rows), size)])
+        pieces_TD = states_TD.index_select(0, send(np.flatnonzero(kept), device)).float()
         words_ND = pieces_TD.new_zeros(len(counts), pieces_TD.shape[1])
-        return words_ND.index_add(0, owners(counts, device), pieces_TD) / pieces_N[:, None]
+        return (
+            words_ND.index_add(0, owners(counts, device), pieces_TD) / send(np.array(counts), device)[:, None]
+        )
+
+    def _encode(self, rows: list[list[int]]) -> Tensor:
+        packing = Packing([len(row) for row in rows], self.device)
+        pieces_TD = self.encoder.get_input_embeddings()(send(np.concatenate(rows), self.device))
+        if can_pack(self.encoder):
+            return packed_bert(self.encoder, pieces_TD, packing, first_only=False)
+        with sdpa_kernel(KERNELS):
+            return padded_transformer(self.encoder, pieces_TD, packing)
 
 
 def windows(length: int, size: int) -> Iterator[tuple[int, int, int, int]]:
-    """(first, start, end, last): a window reads first:last and answers for start:end, which tile the whole."""
+    """(first, start, end, last): a window reads first:last, and answers for start:end."""
     margin = size // 8
     count = 1 if length <= size else math.ceil(length / (size - 2 * margin))
     for start, end in pairwise(length * n // count for n in range(count + 1)):
