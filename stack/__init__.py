@@ -7,9 +7,11 @@ from importlib import import_module
 from typing import Any
 
 _HOMES = {
+    "Filters": "stack.index.config",
     "LitstackError": "stack.errors",
     "Reviewer": "stack.review.reviewer",
     "Searcher": "stack.index.search",
+    "Tagger": "stack.discourse.tagger",
     "Workspace": "stack.workspace",
 }
 __all__ = list(_HOMES)

@@ -4,12 +4,14 @@ import errno
 import os
 import sys
 from collections.abc import Sequence
+from pkgutil import resolve_name
 from typing import Any, NoReturn
 
 import click
 
 from stack.cluster import ray_session
 from stack.corpus import commands as corpus
+from stack.discourse import commands as discourse
 from stack.errors import LitstackError
 from stack.index import commands as index
 from stack.options import config_options, verbose_option, workspace_option
@@ -56,21 +58,10 @@ def status(workspace: Workspace) -> None:
     click.echo(describe(workspace))
 
 
-@cli.command()
-@workspace_option()
-@click.option("--port", type=click.IntRange(1, 65535), default=8000, show_default=True)
-@verbose_option
-def serve(workspace: Workspace, port: int, verbose: bool) -> None:
-    """Serve the HTTP API until interrupted."""
-    from pkgutil import resolve_name
-
-    workspace.require("index")
-    with ray_session(verbose):
-        resolve_name("serve.app:run")(workspace, port)
-
-
-for command in (*corpus.COMMANDS, *summarizer.COMMANDS, *index.COMMANDS, *review.COMMANDS):
-    cli.add_command(command)
+for stage in (corpus, summarizer, index, review, discourse):
+    for command in stage.COMMANDS:
+        cli.add_command(command)
+cli.add_command(resolve_name("serve.commands:serve"))
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -1,8 +1,11 @@
 """Ray starts slowly, so the tests share one, and one built workspace."""
 
+import contextlib
 import os
+import shutil
 from pathlib import Path
 
+import httpx
 import pytest
 
 from stack.cli import main
@@ -48,6 +51,30 @@ def built(cluster, articles, tiny_encoder, tmp_path_factory):
     folder = tmp_path_factory.mktemp("built")
     main(["build", str(articles), "-w", str(folder), "--encoder", tiny_encoder, "--max-steps", "30"])
     return Workspace(folder)
+
+
+@pytest.fixture(scope="session")
+def served(built, tmp_path_factory):
+    """The copy of `built` that the service reads."""
+    return Workspace(shutil.copytree(built.root, tmp_path_factory.mktemp("served") / "workspace"))
+
+
+@pytest.fixture(scope="session")
+def service(served):
+    """A client of the real service on Ray Serve, with its token."""
+    from serve.app import running
+    from serve.config import ServeConfig
+
+    port = free_port()
+    config = ServeConfig(
+        cpus=0, max_replicas=1, max_queue=4, refresh_seconds=0.5
+    )  # later tests need the CPUs
+    with contextlib.ExitStack() as stack:
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("LITSTACK_TOKEN", "secret")
+            stack.enter_context(running(served, config, "127.0.0.1", port))
+        options = {"headers": {"Authorization": "Bearer secret"}, "timeout": 120}
+        yield stack.enter_context(httpx.Client(base_url=f"http://127.0.0.1:{port}", **options))
 
 
 @pytest.fixture

@@ -27,7 +27,9 @@ def test_an_embedded_ray_stays_on_loopback_and_stops_on_ctrl_c(tmp_path):
         assert driver.stdout.readline().strip() == os.environ["HOME"]
         family = [driver, *driver.children(recursive=True)]
         sockets = [c for c in psutil.net_connections("tcp") if c.pid in {process.pid for process in family}]
-        addresses = {ip_address(end.ip.removeprefix("::ffff:")) for c in sockets for end in (c.laddr, c.raddr) if end}
+        addresses = {
+            ip_address(end.ip.removeprefix("::ffff:")) for c in sockets for end in (c.laddr, c.raddr) if end
+        }
         assert addresses
         assert all(address.is_loopback for address in addresses), addresses
         (gcs,) = (process for process in family if process.name() == "gcs_server")

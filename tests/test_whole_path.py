@@ -3,10 +3,6 @@
 import json
 import re
 
-import httpx
-
-from tests.ports import free_port
-
 
 def test_training_lowers_the_loss(built):
     first, last = re.search(r"loss ([\d.]+) to ([\d.]+)", built.require("summarizer")["summary"]).groups()
@@ -29,16 +25,6 @@ def test_generated_text_is_marked_as_unverified(built, litstack):
     assert "unverified model output" in output.lower()
 
 
-def test_the_service_answers_with_a_review(built):
-    from ray import serve
-
-    from serve.app import start
-
-    port = free_port()
-    start(built, port)
-    try:
-        body = {"sketch": "dopamine neurons signal reward"}
-        response = httpx.post(f"http://127.0.0.1:{port}/v1/review", json=body, timeout=60)
-    finally:
-        serve.shutdown()
+def test_the_service_answers_with_a_review(service):
+    response = service.post("/v1/review", json={"sketch": "dopamine neurons signal reward", "mode": "cited"})
     assert response.json()["sections"][0]["statements"][0]["works"] == ["pmid:301"]
