@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
+from stack.index.keywords import words
 from stack.review.cues import cue, word_list
 
 MOST_EXPLAINED = 3  # in one sentence
@@ -52,6 +53,10 @@ class Glossary:
 
     def __init__(self, texts: Iterable[tuple[str, str]]) -> None:
         self._longs: dict[str, dict[str, str]] = defaultdict(dict)
+        self.add(texts)
+
+    def add(self, texts: Iterable[tuple[str, str]]) -> None:
+        """Reads (article, text) pairs."""
         for article, text in texts:
             for short, long in definitions(text).items():
                 self._longs[short].setdefault(article, long)
@@ -64,6 +69,12 @@ class Glossary:
         theirs = {singular(word) for word in re.findall(r"\w+", known)}
         pairs = [(short, self._long(short, article)) for short in undefined(sentence) if short not in theirs]
         return tuple(pairs) if len(pairs) <= MOST_EXPLAINED and all(long for _, long in pairs) else None
+
+    def shorts_for(self, phrase: str) -> dict[str, str]:
+        """The abbreviations of parts of a phrase, as {"FHB": "Fusarium head blight"}."""
+        stems = set(words(phrase))
+        longs = ((short, long) for short, its in self._longs.items() for long in its.values())
+        return {short: long for short, long in longs if len(short) > 1 and {*words(long)} <= stems}
 
     def _long(self, short: str, article: str) -> str:
         """The article's own definition, or else one on which two others agree and none differs."""

@@ -13,14 +13,16 @@ from stack.corpus.tables import Article
 from stack.review import roles
 from stack.review.cues import cue
 from stack.review.disputes import disputes
-from stack.review.evidence import Candidate, overlap
+from stack.review.evidence import Candidate
 from stack.review.results import Statement
 
-SAME = 0.48  # mean similarity within a claim
+SAME = 0.52  # mean similarity within a claim
 RELATED = 0.25  # below this, one sentence isn't read as disputing another
 SHARED_WORK = 0.12  # what citing the same work adds to similarity
+OTHER_NAMES = 0.2  # what naming only different genes or cultivars takes from it
 MOST_CONTRARY = 2
-_DETAIL = re.compile(r"\d|\b[a-z]*[A-Z][a-z]*[A-Z]")  # a figure, or the name of a gene or cultivar
+_NAME = re.compile(r"\b(?![A-Z]{1,2}\d[A-Z]?\b)[a-zA-Z]{2,}-?\d[\w;.-]*\b")  # SUB1A or IR64, but not CH4
+_FIGURE = re.compile(r"(?<![\w.-])(?!(?:19|20)\d\d\b)\d")
 
 
 @dataclass(eq=False)
@@ -34,6 +36,11 @@ class Claim:
     @property
     def best(self) -> Candidate:
         return self.members[0]
+
+    @property
+    def generality(self) -> float:
+        """The score for an overview, which wants what many say and can do without detail."""
+        return self.score * math.sqrt(self.author_groups) * (0.5 if _names(self.best) else 1.0)
 
     def contrary(self, chosen: Candidate) -> list[Candidate]:
         against = (r for r in self.rivals if r.article.id != chosen.article.id and _disputes(chosen, r))
@@ -51,8 +58,7 @@ class Claim:
 
 
 def similarity(a: Candidate, b: Candidate) -> float:
-    shared = not set(a.quotation.works).isdisjoint(b.quotation.works)
-    return (float(a.vector @ b.vector) + overlap(a.terms, b.terms)) / 2 + SHARED_WORK * shared
+    return float(_similarities([a, b])[0, 1])
 
 
 def group(candidates: Sequence[Candidate]) -> list[Claim]:
@@ -79,11 +85,17 @@ def author_groups(articles: Sequence[Article]) -> int:
 
 
 def _similarities(candidates: Sequence[Candidate]) -> np.ndarray:
-    """`similarity` for every pair at once."""
     vectors = np.stack([candidate.vector for candidate in candidates])
     terms = _matrix([candidate.terms for candidate in candidates])
     works = _matrix([dict.fromkeys(candidate.quotation.works, 1.0) for candidate in candidates])
-    return (vectors @ vectors.T + terms @ terms.T) / 2 + SHARED_WORK * (works @ works.T > 0)
+    names = _matrix([dict.fromkeys(_names(candidate), 1.0) for candidate in candidates])
+    differ = np.outer(names.any(axis=1), names.any(axis=1)) & (names @ names.T == 0)
+    similar = (vectors @ vectors.T + terms @ terms.T) / 2
+    return similar + SHARED_WORK * (works @ works.T > 0) - OTHER_NAMES * differ
+
+
+def _names(candidate: Candidate) -> list[str]:
+    return [name.lower().removeprefix("os") for name in _NAME.findall(candidate.quotation.text)]
 
 
 def _matrix(rows: Sequence[dict[str, float]]) -> np.ndarray:
@@ -123,9 +135,11 @@ def _score(members: Sequence[Candidate], groups: int) -> float:
     """Agreement alone favours truisms, so it counts by its logarithm, beside relevance and detail."""
     best = members[0]
     relevance = (best.relevance + max(member.relevance for member in members)) / 2
-    detail = 1.2 if _DETAIL.search(best.quotation.text) else 1.0
+    text = best.quotation.text
     if best.role == "question":
-        detail = 2.0 if cue("gap").search(best.quotation.text) else 1.0
+        detail = 1.0 if cue("gap").search(text) else 0.5
+    else:
+        detail = 1.3 if _names(best) or _FIGURE.search(text) else 0.6 if cue("truism").search(text) else 1.0
     return relevance * detail * (1 + 0.4 * math.log(groups)) * (1 + best.acclaim)
 
 

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 
 DEPTH = 300  # passages retrieved for a point; about a fifth can be quoted
 CONTEXT_CREDIT = 0.4  # for a term that is only in the block or the article's title
-HALF_RANK = 40  # the place in the search's order at which relevance has halved
+CITED_CREDIT = 0.75  # for one that is in both the block and the cited titles
+PASSING = 0.7  # the weight of a passing mention, beside PASSING + 2 for one whose titles are on the point
+HALF_RANK = 100  # the place in the search's order at which relevance has halved
 
 
 @dataclass(eq=False)
@@ -59,23 +61,23 @@ class Evidence:
         vectors = _unit(vectors - vectors.mean(axis=0) * len(passages) / (len(passages) + 10))
         nearness = [HALF_RANK / (HALF_RANK + rank) for rank in range(len(passages))]
         acclaim = _acclaim(passages, nearness)
-        rows = [
-            (row, coverage)
-            for row, passage in enumerate(passages)
-            if (coverage := _coverage(passage, subject)) >= subject.enough * on_topic
-            and not standalone.flaw(passage.sentence)
-        ]
-        articles = self.searcher.articles({passages[row].article for row, _ in rows})
-        works = self.searcher.works({work for row, _ in rows for work in passages[row].works})
-        abstracts = [(article.id, f"{article.title}. {article.abstract}") for article in articles.values()]
-        glossary = Glossary([*sorted(abstracts), *((p.article, p.text) for p in passages)])
+        glossary = Glossary((passage.article, passage.text) for passage in passages)
+        subject = replace(subject, shorts=glossary.shorts_for(subject.query))
+        whole = [row for row, passage in enumerate(passages) if not standalone.flaw(passage.sentence)]
+        works = self.searcher.works({work for row in whole for work in passages[row].works})
+        titles = {row: [works[id].title or "" for id in passages[row].works] for row in whole}
+        coverages = ((row, _coverage(passages[row], titles[row], subject)) for row in whole)
+        rows = [(row, coverage) for row, coverage in coverages if coverage >= subject.enough * on_topic]
+        articles = self.searcher.articles(sorted({passages[row].article for row, _ in rows}))
+        glossary.add((article.id, f"{article.title}. {article.abstract}") for article in articles.values())
 
         candidates = []
         for row, coverage in rows:
             passage, article = passages[row], articles[passages[row].article]
             trimmed, text = standalone.trim(passage.sentence)
-            cited = " ".join(works[id].title or "" for id in passage.works)
-            fit = subject.fit(text, (cited, passage.text[: passage.start], article.title or ""))
+            fit = subject.fit(
+                text, (" ".join(titles[row]), passage.text[: passage.start], article.title or "")
+            )
             abbreviations = glossary.explain(text, article.id, subject.query)
             if abbreviations is None or (on_topic and not fit):
                 continue
@@ -88,7 +90,10 @@ class Evidence:
                 section=passage.section,
                 abbreviations=abbreviations,
             )
-            relevance = nearness[row] * coverage * (0.5 + fit / 2) * 0.9 ** len(abbreviations)
+            # A passing mention stands in an article on something else, and cites works on something else.
+            about = subject.aboutness(article.title or "") + max(map(subject.aboutness, titles[row]))
+            relevance = nearness[row] * coverage * (0.5 + fit / 2) * (PASSING + about) / (PASSING + 2)
+            relevance *= 0.9 ** len(abbreviations)
             role, best = roles.by_cues(text, passage.section), max(acclaim[id] for id in passage.works)
             candidates.append(
                 Candidate(quotation, article, role, relevance, best, self.terms(text), vectors[row])
@@ -106,14 +111,17 @@ def overlap(a: dict[str, float], b: dict[str, float]) -> float:
     return sum(weight * b[stem] for stem, weight in a.items() if stem in b)
 
 
-def _coverage(passage: Passage, subject: Subject) -> float:
-    """How much of the point the sentence speaks of, with some credit for its surroundings."""
+def _coverage(passage: Passage, cited: Sequence[str], subject: Subject) -> float:
+    """How much of the point the sentence speaks of, with some credit for its surroundings.
+
+    The most telling sentences seldom repeat the topic: "Saltol keeps sodium out of the shoot". They are
+    known by a block that covers the point and cited titles that do too.
+    """
     around = f"{passage.title or ''} {passage.text}"
-    own = subject.coverage(passage.sentence)
-    if own < (subject.enough - CONTEXT_CREDIT) / (1 - CONTEXT_CREDIT):
-        return own  # too little, whatever its surroundings hold
-    own += CONTEXT_CREDIT * (subject.coverage(around) - own)
-    return own * (0.6 + 0.4 * subject.in_setting(around))
+    own, nearby = subject.coverage(passage.sentence), subject.coverage(around)
+    implied = min(subject.coverage(passage.text), sum(map(subject.coverage, cited)) / len(cited))
+    covered = max(own + CONTEXT_CREDIT * (nearby - own), own + CITED_CREDIT * (implied - own))
+    return covered * (0.6 + 0.4 * subject.in_setting(around))
 
 
 def _acclaim(passages: Sequence[Passage], nearness: Sequence[float]) -> dict[str, float]:

@@ -25,7 +25,7 @@ def recent_articles(
     for article in sorted(found, key=lambda article: -(article.year or 0)):
         if article.id not in listed and _is_about(article, subject):
             finding = main_finding(article, subject)
-            if finding and subject.coverage(finding.text) >= subject.enough / 2:
+            if finding and subject.coverage(finding.text) >= subject.enough * 0.7:
                 quotations.append(finding)
         if len(quotations) == most:
             break

@@ -7,7 +7,7 @@ name: organisms from a list, and everything else by the point's rarer words.
 import functools
 import re
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from stack.index.config import Filters
 from stack.index.keywords import words
@@ -15,14 +15,8 @@ from stack.review.cues import lists, word_list
 from stack.review.sketch import Prompt
 
 OUTLINE_WORDS = frozenset(words(word_list("outline")))
-# What a sketch would call the things that articles write as symbols, or in a second way.
-_SYNONYMS = {
-    **{"Ca": "calcium", "Ca2": "calcium", "Fe": "iron", "Zn": "zinc", "Cd": "cadmium", "Se": "selenium"},
-    **{"Na": "sodium", "K": "potassium", "N": "nitrogen", "P": "phosphorus", "Al": "aluminium aluminum"},
-    **{"Si": "silicon", "Mg": "magnesium", "Mn": "manganese", "Cu": "copper", "Pb": "lead", "Hg": "mercury"},
-    **{"CH4": "methane", "N2O": "nitrous oxide", "CO2": "carbon dioxide", "NaCl": "salt salinity"},
-    **{"salt": "salinity", "salinity": "salt", "tolerance": "resistance", "resistance": "tolerance"},
-}
+_SYMBOLS = dict(line.split(maxsplit=1) for line in lists("cues.txt")["symbol"])
+_SYNONYMS = _SYMBOLS | dict(line.split(maxsplit=1) for line in lists("cues.txt")["synonym"])
 SHORT_POINT = 6  # stems; a longer point is searched for without its headings
 
 
@@ -91,6 +85,7 @@ class Subject:
     organisms: frozenset[Organism]
     terms: dict[str, float]  # the point's own stems by rarity, but for its host, which `fit` checks
     setting: dict[str, float]  # those of the headings above it
+    shorts: dict[str, str] = field(default_factory=dict)  # how articles abbreviate its phrases
 
     @classmethod
     def of(cls, prompt: Prompt, idf: Callable[[str], float]) -> "Subject":
@@ -108,6 +103,10 @@ class Subject:
         terms, setting = weigh(texts[0], idf), weigh(" ".join(context), idf)
         query = " ".join([texts[0], *(context[:3] if len(terms) < SHORT_POINT else ())])
         query = " ".join([query, *sorted(o.names[0] for o in organisms - organisms_in(query))])
+        spaced = " ".join(["", *_tokens(query.lower()), ""])
+        query = " ".join(
+            [query, *(s for s, name in _SYMBOLS.items() if f" {name} " in spaced and len(s) > 1)]
+        )
         setting = {stem: w for stem, w in setting.items() if stem not in terms and stem not in hosts}
         terms = {stem: weight for stem, weight in terms.items() if stem not in hosts}
         return cls(query, frozenset(organisms), terms, setting)
@@ -139,10 +138,24 @@ class Subject:
 
     def coverage(self, text: str) -> float:
         """The share of the point's terms that the text holds."""
-        return _share(self.terms, text)
+        return self._share(self.terms, text)
 
     def in_setting(self, text: str) -> float:
-        return _share(self.setting, text)
+        return self._share(self.setting, text)
+
+    def aboutness(self, title: str) -> float:
+        """How far a title announces the point, in its setting and of its host."""
+        host = not self._host_kind or any(map(self._is_host, organisms_in(title)))
+        covered = (2 * self.coverage(title) + self.in_setting(title) * bool(self.setting)) / (
+            2 + bool(self.setting)
+        )
+        return min(1.0, covered / min(1.0, 1.5 * self.enough)) * (1.0 if host else 0.6)
+
+    def _share(self, weights: dict[str, float], text: str) -> float:
+        held = _held(text).union(*(_held(long) for short, long in self.shorts.items() if short in text))
+        return (
+            sum(w for stem, w in weights.items() if stem in held) / sum(weights.values()) if weights else 1.0
+        )
 
     @functools.cached_property
     def _host_kind(self) -> str | None:
@@ -163,13 +176,6 @@ def _conflicts(named: Collection[Organism], wanted: Collection[Organism]) -> boo
     agreeing = {n.kind for n in named for w in wanted if w.covers(n)}
     rivals = {n.kind for n in named for w in wanted if n.kind == w.kind and not n.covers(w)}
     return bool(rivals - agreeing)
-
-
-def _share(weights: dict[str, float], text: str) -> float:
-    if not weights:
-        return 1.0
-    held = _held(text)
-    return sum(weight for stem, weight in weights.items() if stem in held) / sum(weights.values())
 
 
 def weigh(text: str, idf: Callable[[str], float]) -> dict[str, float]:

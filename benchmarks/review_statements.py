@@ -1,0 +1,80 @@
+"""What a reader meets, for a library of crop science.
+
+python benchmarks/review_statements.py outside WORKSPACE    how many foreign topics get "no evidence"
+python benchmarks/review_statements.py sample WORKSPACE     100 statements, to be read and labelled
+"""
+
+import random
+
+import click
+
+from stack.review.exports.layout import quoted
+from stack.review.reviewer import Reviewer
+
+# Neither list was used to develop the rules. Half of the first is from the life sciences.
+OUTSIDE = """Deep brain stimulation for Parkinson's disease; CAR T cell therapy in lymphoma; Hip replacement
+outcomes in the elderly; Ketamine for treatment-resistant depression; Echolocation in dolphins; Retinal
+detachment surgery; Neonatal sepsis diagnosis; Anticoagulation in atrial fibrillation; Grid cells and spatial
+navigation; Coral bleaching on the Great Barrier Reef; Snake venom antivenom efficacy; Cochlear implants in
+children; Kidney transplant rejection; Limb regeneration in axolotls; Opioid overdose prevention with
+naloxone; Sleep apnea and hypertension; Ebola vaccine trials; Migration routes of sea turtles; Dental implant
+osseointegration; Endometriosis and infertility; Concussion in contact sports; Prostate cancer screening;
+Song learning in zebra finches; Gene therapy for haemophilia; Burnout among intensive care nurses;
+Gravitational waves from black hole mergers; Quantum error correction; High-temperature superconductivity in
+cuprates; Atmospheres of exoplanets; Solid-state lithium batteries; Earthquake early warning; Fatigue cracks
+in steel bridges; Monetary policy and inflation expectations; Minimum wage and employment; The fall of the
+Roman Republic; Syntax acquisition in bilingual toddlers; Byzantine fault tolerant consensus; Compiler
+register allocation; Zero-knowledge proofs; Prime gaps and the Riemann hypothesis; Plasma confinement in
+tokamaks; Gerrymandering and voter turnout; Baroque opera in Venice; Aircraft wing flutter; Dark matter direct
+detection; Antarctic ice shelf collapse; Pedestrian safety of self-driving cars; Copyright law and fair use;
+Neutrino oscillations; Phonics teaching in primary schools"""
+INSIDE = [
+    "Submergence tolerance in rice",
+    "Stripe rust resistance genes in wheat",
+    "Arsenic accumulation in rice grain",
+    "Nitrogen use efficiency in wheat",
+    "Genome editing of rice",
+    "Drought tolerance in pearl millet",
+    "Gluten proteins and dough quality",
+    "Rice domestication",
+    "# Foxtail millet\n## Origin\n- domestication in China\n## As a model\n- small genome\n- C4 photosynthesis",
+    "# Rice and its pests\n## Brown planthopper\n- resistance genes\n- insecticide resistance\n## Blast\n- effectors",
+    "# Wheat quality\nPre-harvest sprouting lowers flour quality.\nSeed dormancy depends on abscisic acid.",
+    "# Basil\n## Chemistry\n- rosmarinic acid\n- essential oil chemotypes\n## Uses\n- antioxidant activity",
+]
+
+
+@click.group(help=__doc__)
+def main():
+    pass
+
+
+@main.command()
+@click.argument("workspace")
+def outside(workspace):
+    reviewer, topics = Reviewer(workspace), " ".join(OUTSIDE.split()).split("; ")
+    answered = [
+        topic
+        for topic in topics
+        if any(s.statements or s.open_questions or s.recent for s in reviewer.review(topic).sections)
+    ]
+    print(f"{len(topics) - len(answered)} of {len(topics)} get no evidence. Answered: {'; '.join(answered)}")
+
+
+@main.command()
+@click.argument("workspace")
+def sample(workspace):
+    lines = []
+    for review in map(Reviewer(workspace).review, INSIDE):
+        for section in review.sections:
+            for s in section.statements:
+                point = "" if s.point is None else section.points[s.point].text
+                lines.append(
+                    f"{review.title} > {section.heading} > {point}\t{quoted(s)} {dict(s.abbreviations) or ''}"
+                )
+    for number, row in enumerate(sorted(random.Random(0).sample(range(len(lines)), 100)), 1):
+        print(number, lines[row], sep="\t")
+
+
+if __name__ == "__main__":
+    main()
