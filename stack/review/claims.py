@@ -31,6 +31,7 @@ class Claim:
     role: roles.Role
     rivals: list[Candidate]  # related sentences, among which some may dispute it
     author_groups: int
+    agreement: float  # independent articles that say it or something near, counted by degree
     score: float
 
     @property
@@ -40,7 +41,7 @@ class Claim:
     @property
     def generality(self) -> float:
         """The score for an overview, which wants what many say and can do without detail."""
-        return self.score * math.sqrt(self.author_groups) * (0.5 if _names(self.best) else 1.0)
+        return self.score * math.sqrt(self.agreement) * (0.5 if _names(self.best) else 1.0)
 
     def contrary(self, chosen: Candidate) -> list[Candidate]:
         against = (r for r in self.rivals if r.article.id != chosen.article.id and _disputes(chosen, r))
@@ -127,11 +128,14 @@ def _claims(peers: Sequence[Candidate], rows: list[int], similar: np.ndarray) ->
     ]
     rivals = [peers[row] for row in related if peers[row].role == "finding" and peers[row] not in members]
     groups = author_groups([member.article for member in members])
-    claim = Claim(members, members[0].role, rivals, groups, _score(members, groups))
+    nearest = _one_for_each_article(peers[row] for row in related if row not in against)
+    degrees = [(similar[rows[0], peers.index(peer)] - RELATED) / (SAME - RELATED) for peer in nearest]
+    agreement = max(1.0, float(np.clip(degrees, 0, 1).sum()) * groups / len(members))
+    claim = Claim(members, members[0].role, rivals, groups, agreement, _score(members, agreement))
     return [claim, *(_claims(peers, against, similar) if against else ())]
 
 
-def _score(members: Sequence[Candidate], groups: int) -> float:
+def _score(members: Sequence[Candidate], agreement: float) -> float:
     """Agreement alone favours truisms, so it counts by its logarithm, beside relevance and detail."""
     best = members[0]
     relevance = (best.relevance + max(member.relevance for member in members)) / 2
@@ -140,7 +144,7 @@ def _score(members: Sequence[Candidate], groups: int) -> float:
         detail = 1.0 if cue("gap").search(text) else 0.5
     else:
         detail = 1.3 if _names(best) or _FIGURE.search(text) else 0.6 if cue("truism").search(text) else 1.0
-    return relevance * detail * (1 + 0.4 * math.log(groups)) * (1 + best.acclaim)
+    return relevance * detail * (1 + 0.4 * math.log(agreement)) * (1 + best.acclaim)
 
 
 def _disputes(a: Candidate, b: Candidate) -> bool:

@@ -30,6 +30,7 @@ HALF_RANK = 100  # the place in the search's order at which relevance has halved
 class Candidate:
     quotation: Quotation
     article: Article
+    titles: tuple[str, ...]  # its article's, and those of the works that it cites
     role: roles.Role
     relevance: float  # 0 to 1
     acclaim: float  # 0 to 1: how much all the point's passages cite this one's works
@@ -94,9 +95,17 @@ class Evidence:
             about = subject.aboutness(article.title or "") + max(map(subject.aboutness, titles[row]))
             relevance = nearness[row] * coverage * (0.5 + fit / 2) * (PASSING + about) / (PASSING + 2)
             relevance *= 0.9 ** len(abbreviations)
-            role, best = roles.by_cues(text, passage.section), max(acclaim[id] for id in passage.works)
             candidates.append(
-                Candidate(quotation, article, role, relevance, best, self.terms(text), vectors[row])
+                Candidate(
+                    quotation,
+                    article,
+                    titles=(article.title or "", *titles[row]),
+                    role=roles.by_cues(text, passage.section),
+                    relevance=relevance,
+                    acclaim=max(acclaim[id] for id in passage.works),
+                    terms=self.terms(text),
+                    vector=vectors[row],
+                )
             )
         return sorted(candidates, key=lambda candidate: -candidate.relevance)
 

@@ -17,6 +17,8 @@ from stack.review.sketch import Prompt
 OUTLINE_WORDS = frozenset(words(word_list("outline")))
 _SYMBOLS = dict(line.split(maxsplit=1) for line in lists("cues.txt")["symbol"])
 _SYNONYMS = _SYMBOLS | dict(line.split(maxsplit=1) for line in lists("cues.txt")["synonym"])
+_WORD = re.compile(r"\w+")
+_GENE_PREFIX = re.compile(r"\b[A-Z][a-z](?=[A-Z])")
 SHORT_POINT = 6  # stems; a longer point is searched for without its headings
 
 
@@ -41,24 +43,24 @@ def _organisms() -> dict[str, Organism]:
 
 
 def _tokens(text: str) -> list[str]:
-    return re.findall(r"\w+", text)
+    return _WORD.findall(text)
 
 
 @functools.cache
 def _openers() -> frozenset[str]:
-    firsts = {name.split()[0].lower().rstrip("*") for name in _organisms()}
+    firsts = {name.split()[0] for name in _organisms()}
     return frozenset(first + plural for first in firsts for plural in ("", "s", "es"))
 
 
 @functools.lru_cache(maxsize=4096)
 def organisms_in(text: str) -> frozenset[Organism]:
     """By the longest name at each place, so "wild rice" doesn't count as rice too."""
-    known, openers, tokens, found, done = _organisms(), _openers(), _tokens(text), set(), 0
-    for start, token in enumerate(tokens):
-        if token[2:3].isupper() and (organism := known.get(f"{token[:2]}*")):
-            found.add(organism)
-        if start < done or token.lower() not in openers:
+    known, openers, tokens, done = _organisms(), _openers(), _tokens(text), 0
+    found = {known[prefix] for letters in _GENE_PREFIX.findall(text) if (prefix := f"{letters}*") in known}
+    for start in [place for place, token in enumerate(tokens) if token.lower() in openers]:
+        if start < done:
             continue
+        token = tokens[start]
         for length in (3, 2, 1):
             name = " ".join(tokens[start : start + length]).lower()
             organism = known.get(name) or known.get(name[:-1] * (name[-1] == "s"))
@@ -74,9 +76,13 @@ def organisms_in(text: str) -> frozenset[Organism]:
 @functools.lru_cache(maxsize=4096)
 def _held(text: str) -> frozenset[str]:
     """The text's stems, with those of the other names for what it mentions."""
-    synonyms = (_SYNONYMS.get(token, "") for token in _tokens(text))
     names = (name for organism in organisms_in(text) for name in organism.names)
-    return frozenset(words(" ".join([text, *filter(None, synonyms), *names])))
+    return frozenset().union(*map(_senses, {*_tokens(text), *names}))
+
+
+@functools.lru_cache(maxsize=100_000)
+def _senses(word: str) -> list[str]:
+    return words(f"{word} {_SYNONYMS.get(word, '')}")
 
 
 @dataclass(frozen=True)
@@ -152,9 +158,11 @@ class Subject:
         return min(1.0, covered / min(1.0, 1.5 * self.enough)) * (1.0 if host else 0.6)
 
     def _share(self, weights: dict[str, float], text: str) -> float:
-        held = _held(text).union(*(_held(long) for short, long in self.shorts.items() if short in text))
-        return (
-            sum(w for stem, w in weights.items() if stem in held) / sum(weights.values()) if weights else 1.0
+        if not weights:
+            return 1.0
+        held = [_held(text), *(_held(long) for short, long in self.shorts.items() if short in text)]
+        return sum(w for stem, w in weights.items() if any(stem in its for its in held)) / sum(
+            weights.values()
         )
 
     @functools.cached_property
