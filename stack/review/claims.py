@@ -17,7 +17,8 @@ from stack.review.evidence import Candidate
 from stack.review.results import Statement
 
 SAME = 0.52  # mean similarity within a claim
-RELATED = 0.25  # below this, one sentence isn't read as disputing another
+RELATED = 0.25  # from here up, a sentence lends some weight to a claim
+RIVAL = 0.15  # and from here up, it may be read as disputing it
 SHARED_WORK = 0.12  # what citing the same work adds to similarity
 OTHER_NAMES = 0.2  # what naming only different genes or cultivars takes from it
 MOST_CONTRARY = 2
@@ -123,9 +124,7 @@ def _claims(peers: Sequence[Candidate], rows: list[int], similar: np.ndarray) ->
     rows = sorted(rows, key=lambda row: -nearness[row])
     against = [row for row in rows[1:] if _disputes(peers[rows[0]], peers[row])]
     members = _one_for_each_article(peers[row] for row in rows if row not in against)
-    related = [
-        row for row in np.argsort(-similar[rows[0]], kind="stable") if similar[rows[0], row] >= RELATED
-    ]
+    related = [row for row in np.argsort(-similar[rows[0]], kind="stable") if similar[rows[0], row] >= RIVAL]
     rivals = [peers[row] for row in related if peers[row].role == "finding" and peers[row] not in members]
     groups = author_groups([member.article for member in members])
     nearest = _one_for_each_article(peers[row] for row in related if row not in against)

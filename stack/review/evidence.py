@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 DEPTH = 300  # passages retrieved for a point; about a fifth can be quoted
 CONTEXT_CREDIT = 0.4  # for a term that is only in the block or the article's title
 CITED_CREDIT = 0.75  # for one that is in both the block and the cited titles
+PARTIAL = 0.2  # the weight of a sentence that lacks a key term, which may be there as a synonym
 PASSING = 0.7  # the weight of a passing mention, beside PASSING + 2 for one whose titles are on the point
 HALF_RANK = 100  # the place in the search's order at which relevance has halved
 
@@ -69,6 +70,9 @@ class Evidence:
         titles = {row: [works[id].title or "" for id in passages[row].works] for row in whole}
         coverages = ((row, _coverage(passages[row], titles[row], subject)) for row in whole)
         rows = [(row, coverage) for row, coverage in coverages if coverage >= subject.enough * on_topic]
+        partial = {row for row, _ in rows if _lacks_a_key_term(passages[row], titles[row], subject)}
+        if on_topic and len(partial) == len(rows):
+            return []
         articles = self.searcher.articles(sorted({passages[row].article for row, _ in rows}))
         glossary.add((article.id, f"{article.title}. {article.abstract}") for article in articles.values())
 
@@ -94,7 +98,7 @@ class Evidence:
             # A passing mention stands in an article on something else, and cites works on something else.
             about = subject.aboutness(article.title or "") + max(map(subject.aboutness, titles[row]))
             relevance = nearness[row] * coverage * (0.5 + fit / 2) * (PASSING + about) / (PASSING + 2)
-            relevance *= 0.9 ** len(abbreviations)
+            relevance *= 0.9 ** len(abbreviations) * (PARTIAL if row in partial else 1.0)
             candidates.append(
                 Candidate(
                     quotation,
@@ -131,6 +135,11 @@ def _coverage(passage: Passage, cited: Sequence[str], subject: Subject) -> float
     implied = min(subject.coverage(passage.text), sum(map(subject.coverage, cited)) / len(cited))
     covered = max(own + CONTEXT_CREDIT * (nearby - own), own + CITED_CREDIT * (implied - own))
     return covered * (0.6 + 0.4 * subject.in_setting(around))
+
+
+def _lacks_a_key_term(passage: Passage, cited: Sequence[str], subject: Subject) -> bool:
+    lacking = subject.lacks(passage.sentence)
+    return any(lacking & subject.lacks(text) for text in (passage.text, *cited)) if lacking else False
 
 
 def _acclaim(passages: Sequence[Passage], nearness: Sequence[float]) -> dict[str, float]:

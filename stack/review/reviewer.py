@@ -84,7 +84,9 @@ class Reviewer:
 
     @functools.cached_property
     def _default_tag(self) -> Tag:
-        return lambda sentences: [("none", 0.0)] * len(sentences)  # until the discourse package is in
+        from stack.discourse.tagger import Tagger
+
+        return Tagger(self.searcher.workspace).label_sentences
 
     @functools.cached_property
     def _summarizer(self) -> "Summarizer":

@@ -15,10 +15,11 @@ from stack.review.cues import lists, word_list
 from stack.review.sketch import Prompt
 
 OUTLINE_WORDS = frozenset(words(word_list("outline")))
-_SYMBOLS = dict(line.split(maxsplit=1) for line in lists("cues.txt")["symbol"])
-_SYNONYMS = _SYMBOLS | dict(line.split(maxsplit=1) for line in lists("cues.txt")["synonym"])
+SYMBOLS = dict(line.split(maxsplit=1) for line in lists("cues.txt")["symbol"])
+_SYNONYMS = SYMBOLS | dict(line.split(maxsplit=1) for line in lists("cues.txt")["synonym"])
 _WORD = re.compile(r"\w+")
 _GENE_PREFIX = re.compile(r"\b[A-Z][a-z](?=[A-Z])")
+RARE, KEY_SHARE = 3.0, 0.24  # a key term has this idf, and this share of its point's
 SHORT_POINT = 6  # stems; a longer point is searched for without its headings
 
 
@@ -110,9 +111,7 @@ class Subject:
         query = " ".join([texts[0], *(context[:3] if len(terms) < SHORT_POINT else ())])
         query = " ".join([query, *sorted(o.names[0] for o in organisms - organisms_in(query))])
         spaced = " ".join(["", *_tokens(query.lower()), ""])
-        query = " ".join(
-            [query, *(s for s, name in _SYMBOLS.items() if f" {name} " in spaced and len(s) > 1)]
-        )
+        query = " ".join([query, *(s for s, name in SYMBOLS.items() if f" {name} " in spaced and len(s) > 1)])
         setting = {stem: w for stem, w in setting.items() if stem not in terms and stem not in hosts}
         terms = {stem: weight for stem, weight in terms.items() if stem not in hosts}
         return cls(query, frozenset(organisms), terms, setting)
@@ -145,6 +144,15 @@ class Subject:
     def coverage(self, text: str) -> float:
         """The share of the point's terms that the text holds."""
         return self._share(self.terms, text)
+
+    def lacks(self, text: str) -> set[str]:
+        """The terms without which a short point is another point, and which the text doesn't hold."""
+        least = max(RARE, KEY_SHARE * sum(self.terms.values()))
+        return {
+            stem
+            for stem, weight in self.terms.items()
+            if weight >= least and not self._share({stem: 1}, text)
+        }
 
     def in_setting(self, text: str) -> float:
         return self._share(self.setting, text)

@@ -109,16 +109,17 @@ def _spelt_out(claim: Claim) -> str:
     return text
 
 
-def _noun_phrases(text: str, breaks: frozenset[str]) -> Iterator[tuple[Key, str]]:
-    """Runs of up to three content words that end like a noun, and stand between breaks."""
+def _noun_phrases(text: str, openers: frozenset[str]) -> Iterator[tuple[Key, str]]:
+    """Runs of up to three content words that follow an opener, and end like a noun phrase."""
     tokens, stems = ["", *_TOKEN.findall(text), ""], [".", *_stems(text), "."]
     for end in range(2, len(tokens)):
-        if stems[end] not in breaks or _NO_NOUN.search(tokens[end - 1]):
+        if stems[end] not in _BREAKS or _NO_NOUN.search(tokens[end - 1]):
             continue
         for start in range(end - 1, max(0, end - 4), -1):
             if stems[start] in _BREAKS:
                 break
-            if stems[start - 1] in breaks:
+            is_an_epithet = tokens[start - 1] == "." or (start > 2 and tokens[start - 1].istitle())
+            if stems[start - 1] in openers and not is_an_epithet:
                 phrase = " ".join(tokens[start:end])
                 yield (
                     tuple(stems[start:end]),

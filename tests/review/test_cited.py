@@ -94,13 +94,17 @@ def test_no_article_dominates_and_the_length_is_kept(shelf):
 
 
 def test_a_bare_topic_is_divided_into_themes(shelf):
-    for sentence in DISTINCT[1:4]:
-        shelf.add(f"Rice and drought: {sentence}")
-    shelf.add("Under drought, the root angle of rice steepens within a week of sowing.")
-    shelf.add("Breeders select for root angle to protect rainfed rice from drought.")
+    for sentence in DISTINCT:
+        shelf.add(sentence, title="Drought in rice")
+    for sentence in (
+        "Under drought, the root angle of rice steepens within a week of sowing.",
+        "Breeders select for root angle to protect rainfed rice from drought.",
+        "Auxin sets the root angle in rice, and so its reach in a drought on terraces.",
+    ):
+        shelf.add(sentence, title="On root angle")
     review = shelf.review("drought in rice")
     assert [section.heading for section in review.sections] == ["Overview", "Root angle"]
-    assert {"root angle" in statement.text for statement in review.sections[1].statements} == {True}
+    assert ["root angle" in statement.text for statement in review.sections[1].statements] == [True] * 3
 
 
 def test_guesses_close_the_section_and_methods_stay_out_unless_asked_for(shelf):

@@ -53,10 +53,10 @@ def sample(text=TITLE):
     )
     authors = ("Müller, Jan Erik", "Li, X", "Rice and Wheat Group")
     works = [
-        Work("pmid:1", "1", "10.1/a<b>#c%d_e", text, authors, "J & K", 2020),
+        Work("pmid:1", "1", "10.1/a<b>#c%d_e", text, authors, "J & K", 2020, volume="7", pages="10–19"),
         Work("pmid:2", "2", None, "Second", authors, "Journal", 2020),
         Work("pmid:3", None, None, None, (text,), text, None),
-        Work("pmid:4", "4", None, "Fourth", ("Abe, K",), "Journal", 1999),
+        Work("pmid:4", "4", None, "Fourth", ("Abe, K",), "Journal", 1999, retracted=True),
         Work("pmid:5", "5", None, "Only an alternative cites this", ("Zed, K",), "Journal", 1999),
     ]
     article = Article("pmid:9", "9", "PMC9", None, "Source", ("Xu, A", "Yu, B"), "Journal", 2021)
@@ -98,6 +98,8 @@ def test_a_statement_shows_its_source_cited_titles_and_support(format):
     assert f"Quoted from Xu and Yu 2021 [4], citing {TITLE}; Second;" in text
     assert "Said in 3 articles by 2 author groups, citing 4 works." in text
     assert "Contrary evidence: “Yields did not rise.” [5]" in text
+    assert "citing Fourth. Warning: it rests on a retracted paper." in text
+    assert "J & K 7:10–19." in text
     assert "Only this article says so." in text
     assert "Moon rice No evidence in this library." in text
     assert {
@@ -191,7 +193,7 @@ def test_pandoc_reads_the_bibliography(format):
     assert len(items) == 5
     assert first["title"].replace('<span class="nocase">', "").replace("</span>", "") == TITLE
     assert first["author"][0] == {"family": "Müller", "given": "Jan Erik"}
-    assert len(first["author"]) == 3
+    assert (len(first["author"]), first["volume"], first["page"]) == (3, "7", "10-19")
     assert (first["DOI"], first["container-title"]) == ("10.1/a<b>#c%d_e", "J & K")
     assert len(json.loads(pandoc(export(sample(HOSTILE), format), format.replace("-", ""), "csljson"))) == 5
 

@@ -76,6 +76,13 @@ def test_another_articles_definition_counts_only_where_all_agree():
         ("Biochar increases methane emission.", "Biochar had no effect on methane emission.", True),
         ("Biochar increases methane emission.", "Methane emission was reduced by biochar.", True),
         ("Grain zinc is correlated with grain iron.", "Grain zinc is not correlated with grain iron.", True),
+        (
+            "Biochar cut costs and reduced N2O emission.",
+            "Higher N2O emissions were seen after biochar use.",
+            True,
+        ),
+        ("Straw application raises yield.", "Biochar application lowers yield.", False),
+        ("Drying leads to N2O and NO emissions.", "Drying causes N2O emissions.", False),
         ("Biochar increases methane emission.", "Biochar enhances methane emission.", False),
         ("Biochar increases methane emission.", "Biochar reduces nitrate leaching.", False),
         ("Biochar increases methane emission.", "Drainage reduces methane emission.", False),

@@ -21,6 +21,8 @@ def bibtex(references: list[Reference]) -> str:
             "title": reference.title and f"{{{_escape(reference.title)}}}",  # keeps its capitals
             "journal": _escape(reference.venue),
             "year": reference.year,
+            "volume": _escape(reference.volume),
+            "pages": "--".join(map(_escape, _page_range(reference))),
             "doi": re.sub(r"[\\{}]", lambda match: quote(match[0]), reference.doi),  # read verbatim
             "pmid": reference.pmid,
             "url": _url(reference),
@@ -49,6 +51,8 @@ def ris(references: list[Reference]) -> str:
             "title": reference.title,
             "secondary_title": reference.venue,
             "year": reference.year,
+            "volume": reference.volume,
+            **dict(zip(("start_page", "end_page"), _page_range(reference), strict=False)),
             "doi": reference.doi,
             "accession_number": reference.pmid,
             "urls": list(reference.links.values())[:1],
@@ -71,6 +75,8 @@ def csl_json(references: list[Reference]) -> str:
             "title": reference.title,
             "container-title": reference.venue,
             "issued": reference.year and {"date-parts": [[reference.year]]},
+            "volume": reference.volume,
+            "page": "-".join(_page_range(reference)),
             "DOI": reference.doi,
             "PMID": reference.pmid,
             "URL": _url(reference),
@@ -100,6 +106,10 @@ def _name(author: str) -> str:
     parts = [part.strip() for part in author.split(",", 1)]
     whole = len(parts) == 1 or re.search(r"(?i)\band\b|,", " ".join(parts))
     return ", ".join(f"{{{_escape(part)}}}" if whole else _escape(part) for part in parts)
+
+
+def _page_range(reference: Reference) -> list[str]:
+    return re.split(" ?[-–—]+ ?", reference.pages, maxsplit=1)
 
 
 def _url(reference: Reference) -> str:

@@ -38,6 +38,9 @@ class Reference:
     year: int | None
     pmid: str
     doi: str
+    retracted: bool
+    volume: str = ""
+    pages: str = ""
     pmcid: str = ""
     number: int = 0
     key: str = ""  # for BibTeX and \cite
@@ -48,7 +51,12 @@ class Reference:
         authors = [name for author in record.authors if (name := one_line(author).strip(", "))]
         pmid = record.pmid if re.fullmatch("[0-9]+", record.pmid or "") else ""
         title, venue, doi = one_line(record.title), one_line(record.venue), one_line(record.doi)
-        return cls(one_line(record.id), title, authors, venue, record.year, pmid or "", doi)
+        reference = cls(
+            one_line(record.id), title, authors, venue, record.year, pmid or "", doi, record.retracted
+        )
+        if isinstance(record, Work):
+            reference.volume, reference.pages = one_line(record.volume), one_line(record.pages)
+        return reference
 
     @property
     def names(self) -> str:
@@ -86,6 +94,7 @@ class Citations:
             reference = self._by_id.get(aliases.get(article.id, article.id)) or Reference.of(article)
             if re.fullmatch("PMC[0-9]+", article.pmcid or ""):
                 reference.pmcid = article.pmcid or ""
+            reference.retracted |= article.retracted
             self._by_id[article.id] = reference
 
         self.listed = list({id(r): r for r in map(self.__getitem__, _printed_ids(review))}.values())

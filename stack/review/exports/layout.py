@@ -145,6 +145,8 @@ def _source(quotation: Quotation, works: tuple[Reference, ...], citations: Citat
     for place, title in enumerate(titles[:MOST_TITLES]):
         yield from (Span("; " if place else ", citing " if works else ", "), Span(title, italic=True))
     yield Span(f"; and {len(titles) - MOST_TITLES} more." if len(titles) > MOST_TITLES else ".")
+    if any(reference.retracted for reference in (article, *works)):
+        yield Span(" Warning: it rests on a retracted paper.")
 
 
 def _entry(reference: Reference) -> tuple[Span, ...]:
@@ -154,8 +156,11 @@ def _entry(reference: Reference) -> tuple[Span, ...]:
     title += "." if title and title[-1] not in ".?!" else ""
     parts = (names, f"({reference.date}).", title) if names else (title, f"({reference.date}).")
     spans = [Span(" ".join(filter(None, parts)))]
+    place = ":".join(filter(None, (reference.volume, reference.pages)))
     if venue := reference.venue.rstrip(". "):
-        spans += [Span(" "), Span(venue, italic=True), Span(".")]
+        spans += [Span(" "), Span(venue, italic=True), Span(f" {place}." if place else ".")]
+    if reference.retracted:
+        spans.append(Span(" RETRACTED."))
     for label, link in reference.links.items():
         spans += [Span(" "), Span(label, link=link)]
     return tuple(spans)
