@@ -80,7 +80,7 @@ def measure(write, reviewer, queries):
     figures = {
         "queries": len(pairs),
         "recall@20": recall("works"),
-        "recall@20 without alternatives": recall("printed"),
+        "recall@20 of statements alone": recall("printed"),
         "rouge2": mean(score["rouge2"].fmeasure for score in rouge),
         "no evidence": sum(not written["text"] for _, written in pairs),
         "words": mean(len(written["text"].split()) for _, written in pairs),

@@ -8,11 +8,14 @@ from stack.review.claims import group
 from stack.review.config import ReviewConfig
 from stack.review.evidence import DEPTH, Evidence
 from stack.review.recent import main_finding, recent_articles
-from stack.review.results import Quotation, Section
+from stack.review.results import Quotation, Section, quotations
 from stack.review.selection import Selection, Slot
 from stack.review.sketch import Part, Prompt, Sketch
 from stack.review.subject import Subject
 
+TOPIC_DEPTH = 500  # passages retrieved for a topic that is to be divided
+BROAD = 8  # a topic of this many terms is a claim, and is not divided
+LEAST_ACCLAIM = 0.08  # of a work for further reading, beside 1 for the most cited
 CITING = 40  # passages that are read for a work to include
 
 
@@ -40,17 +43,23 @@ def cited_sections(
     closings = [_open_questions(draft, config) for draft in drafts]
     selection.fill(closings)
 
-    sections = []
+    sections, kept = [], []
     listed = {quotation.quoted_from for draft in drafts for quotation in draft.included}
     for draft, closing in zip(drafts, closings, strict=True):
         is_theme = not sketch.parts and len(drafts) > 1
         if is_theme and not (draft.slots[0].chosen or draft.included):
             continue
+        kept.append(draft)
         recent = _recent(draft, evidence, config.recent, listed)
         listed |= {quotation.quoted_from for quotation in recent}
         section = draft.part.answered([(s.statements(), _note(s, closing, evidence)) for s in draft.slots])
         questions = tuple(closing.statements())
         sections.append(replace(section, open_questions=questions, recent=(*draft.included, *recent)))
+    cited = {work for quotation in quotations(tuple(sections)) for work in quotation.works}
+    for place, draft in enumerate(kept):
+        further = _further(draft, evidence, config.further, cited) if sections[place].statements else ()
+        sections[place] = replace(sections[place], further=further)
+        cited.update(further)
     return sections or [Section(heading=sketch.title, note=evidence.none_found)], notes
 
 
@@ -68,20 +77,20 @@ def _of_sketch(sketch: Sketch, evidence: Evidence, config: ReviewConfig) -> list
 
 
 def _of_topic(topic: str, evidence: Evidence, config: ReviewConfig) -> list[_Draft]:
+    """A topic that is too narrow to divide gets the room of all its themes."""
     subject, wanted = Subject.of(Prompt(topic), evidence.idf), _wanted(Prompt(topic), config)
-    claims = group(
-        evidence.candidates(subject, min(25 * config.themes * config.statements, 2 * DEPTH) + DEPTH // 3)
-    )
+    is_broad = bool(wanted) and len(subject.terms) < BROAD and config.themes > 1
+    claims = group(evidence.candidates(subject, TOPIC_DEPTH if is_broad else DEPTH))
     claims = [claim for claim in claims if claim.role in (*wanted, "question")]
+    divided = (
+        themes.divide(claims, subject, config.themes, config.statements, evidence.idf) if is_broad else []
+    )
+    if not divided:
+        return [_Draft(Part(topic), [subject], [Slot(claims, config.themes * config.statements, wanted)])]
+    prompts = [Prompt(topic), *(Prompt(heading, (topic,)) for heading, _ in divided[1:])]
     return [
-        _Draft(
-            Part(heading or topic),
-            [subject if place == 0 else Subject.of(Prompt(heading, (topic,)), evidence.idf)],
-            [Slot(held, config.statements, wanted)],
-        )
-        for place, (heading, held) in enumerate(
-            themes.divide(claims, subject, config.themes if wanted else 1, config.statements, evidence.idf)
-        )
+        _Draft(Part(heading), [Subject.of(prompt, evidence.idf)], [Slot(held, config.statements, wanted)])
+        for prompt, (heading, held) in zip(prompts, divided, strict=True)
     ]
 
 
@@ -94,6 +103,13 @@ def _open_questions(draft: _Draft, config: ReviewConfig) -> Slot:
     claims = [claim for slot in draft.slots for claim in slot.claims]
     asked = sum(slot.size for slot in draft.slots if not slot.accepts)
     return Slot(sorted(claims, key=lambda c: -c.score), asked or config.questions, frozenset(["question"]))
+
+
+def _further(draft: _Draft, evidence: Evidence, most: int, cited: set[str]) -> tuple[str, ...]:
+    """Many works are cited only in sentences that can't stand alone. A reader still needs the main ones."""
+    scores = [item for s in draft.subjects for item in evidence.acclaim.get(s.query, {}).items()]
+    ranked = (work for work, score in sorted(scores, key=lambda item: -item[1]) if score >= LEAST_ACCLAIM)
+    return tuple(work for work in dict.fromkeys(ranked) if work not in cited)[:most]
 
 
 def _recent(draft: _Draft, evidence: Evidence, most: int, listed: set[str | None]) -> list[Quotation]:

@@ -21,6 +21,7 @@ RELATED = 0.25  # from here up, a sentence lends some weight to a claim
 RIVAL = 0.15  # and from here up, it may be read as disputing it
 SHARED_WORK = 0.12  # what citing the same work adds to similarity
 OTHER_NAMES = 0.2  # what naming only different genes or cultivars takes from it
+ACCLAIM = 0.4  # the power by which it counts that the point's passages cite the claim's works
 MOST_CONTRARY = 2
 _NAME = re.compile(r"\b(?![A-Z]{1,2}\d[A-Z]?\b)[a-zA-Z]{2,}-?\d[\w;.-]*\b")  # SUB1A or IR64, but not CH4
 _FIGURE = re.compile(r"(?<![\w.-])(?!(?:19|20)\d\d\b)\d")
@@ -38,11 +39,6 @@ class Claim:
     @property
     def best(self) -> Candidate:
         return self.members[0]
-
-    @property
-    def generality(self) -> float:
-        """The score for an overview, which wants what many say and can do without detail."""
-        return self.score * math.sqrt(self.agreement) * (0.5 if _names(self.best) else 1.0)
 
     def contrary(self, chosen: Candidate) -> list[Candidate]:
         against = (r for r in self.rivals if r.article.id != chosen.article.id and _disputes(chosen, r))
@@ -143,7 +139,12 @@ def _score(members: Sequence[Candidate], agreement: float) -> float:
         detail = 1.0 if cue("gap").search(text) else 0.5
     else:
         detail = 1.3 if _names(best) or _FIGURE.search(text) else 0.6 if cue("truism").search(text) else 1.0
-    return relevance * detail * (1 + 0.4 * math.log(agreement)) * (1 + best.acclaim)
+    return (
+        relevance
+        * detail
+        * (1 + 0.4 * math.log(agreement))
+        * max(a for member in members for a in member.acclaim.values()) ** ACCLAIM
+    )
 
 
 def _disputes(a: Candidate, b: Candidate) -> bool:

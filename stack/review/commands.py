@@ -2,7 +2,6 @@
 
 import json
 import sys
-from collections import defaultdict
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -94,17 +93,9 @@ def review(
 
 
 def answer(review: "Review") -> dict[str, Any]:
-    """A review's prose, and the works that it cites: first those that the most articles cite in it."""
+    """A review's prose, and the works that it cites."""
     statements = [s for section in review.sections for s in (*section.statements, *section.open_questions)]
-    citing: dict[str, set[str | None]] = defaultdict(set)
-    for quotation in (
-        *statements,
-        *(q for s in statements for q in (*s.contrary, *s.alternatives, *s.averaged)),
-    ):
-        for work in quotation.works:
-            citing[work].add(quotation.quoted_from)
-    works = sorted(citing, key=lambda work: -len(citing[work]))
-    return {"works": works, "text": " ".join(statement.text for statement in statements)}
+    return {"works": [work.id for work in review.references], "text": " ".join(s.text for s in statements)}
 
 
 def _format(form: str | None, output: str) -> str:

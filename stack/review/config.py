@@ -16,6 +16,7 @@ class ReviewConfig(Config):
     statements: int = setting(4, "Most statements for each point or theme.", least=1, most=30)
     themes: int = setting(4, "Most themes that a bare topic is divided into.", least=1, most=12)
     questions: int = setting(2, "Most open questions that close a section.", least=0, most=10)
+    further: int = setting(5, "Most works that a section lists for further reading.", least=0, most=50)
     recent: int = setting(2, "Most recent articles of the library that end a section.", least=0, most=10)
     methods: bool = setting(False, "Quote methods too, even for a point that doesn't ask for them.")
     include: tuple[str, ...] = setting((), "A work to cite, by PMID or DOI. Repeat it for more.")

@@ -1,15 +1,18 @@
 """Retrieves a point's passages, and keeps those that are on its subject and can be quoted."""
 
+import itertools
 import math
+import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from stack.corpus.tables import Article
+from stack.corpus.tables import Article, Work
 from stack.index.config import Filters
+from stack.index.keywords import STOP_WORDS
 from stack.index.results import Passage
 from stack.review import roles, standalone
 from stack.review.abbreviations import Glossary
@@ -19,12 +22,18 @@ from stack.review.subject import Subject, weigh
 if TYPE_CHECKING:
     from stack.index.search import Searcher
 
-DEPTH = 300  # passages retrieved for a point; about a fifth can be quoted
+DEPTH = 300  # passages retrieved for a point; about a quarter can be quoted
+HALF_RANK = 100  # the place in the search's order at which a passage's relevance has halved
+HALF_VOTE = 15  # and at which its vote for a work has
+WEIGHED = 100  # of the works with the most votes, these have their titles read
+WORDING = 150  # of the passages, these vote on the wording
+TITLE_WEIGHT = 4.5  # a cited title with the query's very words multiplies the work's votes by e to this
+UNLINKED = 0.5  # the weight of a work that a reader can't open, having neither PMID nor DOI
 CONTEXT_CREDIT = 0.4  # for a term that is only in the block or the article's title
 CITED_CREDIT = 0.75  # for one that is in both the block and the cited titles
 PARTIAL = 0.2  # the weight of a sentence that lacks a key term, which may be there as a synonym
-PASSING = 0.7  # the weight of a passing mention, beside PASSING + 2 for one whose titles are on the point
-HALF_RANK = 100  # the place in the search's order at which relevance has halved
+PASSING = 0.25  # the weight of a mention in an article on something else, citing works on something else
+_STOP_WORDS = frozenset(STOP_WORDS.split())
 
 
 @dataclass(eq=False)
@@ -33,9 +42,10 @@ class Candidate:
     article: Article
     titles: tuple[str, ...]  # its article's, and those of the works that it cites
     role: roles.Role
-    relevance: float  # 0 to 1
-    acclaim: float  # 0 to 1: how much all the point's passages cite this one's works
+    relevance: float
+    acclaim: dict[str, float]  # for each of its works, 0 to 1: how much the point's passages cite it
     terms: dict[str, float]  # stems by rarity, of unit length
+    wording: dict[str, float]  # its pairs of words that other articles use too, by their votes
     vector: np.ndarray  # less the mean of all that were retrieved, so that any encoder gets the same scale
 
 
@@ -44,10 +54,14 @@ class Evidence:
 
     def __init__(self, searcher: "Searcher", idf: Callable[[str], float], filters: Filters) -> None:
         self.searcher, self.idf, self.filters = searcher, idf, filters
+        self.acclaim: dict[str, dict[str, float]] = {}  # for each query, of the works on its subject
 
     @property
     def none_found(self) -> str:
         return f"No evidence in this library{'' if self.filters == Filters() else ', within the filters'}."
+
+    def acclaim_of(self, work: str) -> float:
+        return max((acclaim.get(work, 0.0) for acclaim in self.acclaim.values()), default=0.0)
 
     def candidates(self, subject: Subject, depth: int = DEPTH) -> list[Candidate]:
         passages = self.searcher.passages(subject.query, depth, subject.narrow(self.filters))
@@ -57,66 +71,75 @@ class Evidence:
         self, passages: Sequence[Passage], subject: Subject, on_topic: bool = True
     ) -> list[Candidate]:
         """`passages` come best first, and so do the candidates."""
-        if not passages:
+        ranks = {p: rank for rank, p in enumerate(passages) if not standalone.flaw(p.sentence)}
+        if not ranks:
             return []
-        vectors = self.searcher.vectors(passages)
-        vectors = _unit(vectors - vectors.mean(axis=0) * len(passages) / (len(passages) + 10))
-        nearness = [HALF_RANK / (HALF_RANK + rank) for rank in range(len(passages))]
-        acclaim = _acclaim(passages, nearness)
         glossary = Glossary((passage.article, passage.text) for passage in passages)
         subject = replace(subject, shorts=glossary.shorts_for(subject.query))
-        whole = [row for row, passage in enumerate(passages) if not standalone.flaw(passage.sentence)]
-        works = self.searcher.works({work for row in whole for work in passages[row].works})
-        titles = {row: [works[id].title or "" for id in passages[row].works] for row in whole}
-        coverages = ((row, _coverage(passages[row], titles[row], subject)) for row in whole)
-        rows = [(row, coverage) for row, coverage in coverages if coverage >= subject.enough * on_topic]
-        partial = {row for row, _ in rows if _lacks_a_key_term(passages[row], titles[row], subject)}
-        if on_topic and len(partial) == len(rows):
+        votes = _votes(passages, lambda passage: passage.works, HALF_VOTE)
+        wanted = {*sorted(votes, key=lambda id: -votes[id])[:WEIGHED], *(id for p in ranks for id in p.works)}
+        works = self.searcher.works(sorted(wanted))
+        cited = {passage: tuple(works[id].title or "" for id in passage.works) for passage in ranks}
+        weights = {p: weight for p in ranks if (weight := _on_subject(p, cited[p], subject)) or not on_topic}
+        partial = {passage for passage in weights if _lacks_a_key_term(passage, cited[passage], subject)}
+        if on_topic and len(partial) == len(weights):
             return []
-        articles = self.searcher.articles(sorted({passages[row].article for row, _ in rows}))
-        glossary.add((article.id, f"{article.title}. {article.abstract}") for article in articles.values())
 
+        articles = self.searcher.articles(sorted({passage.article for passage in weights}))
+        glossary.add((article.id, f"{article.title}. {article.abstract}") for article in articles.values())
+        acclaim = self._acclaim(votes, works.values(), subject)
+        if on_topic:
+            self.acclaim[subject.query] = {
+                id: its for id, its in acclaim.items() if subject.admits(works[id].title or "")
+            }
+        wording = _votes(passages[:WORDING], lambda passage: _word_pairs(passage.sentence), HALF_RANK / 2)
+        vectors = _centred(self.searcher.vectors(passages))
         candidates = []
-        for row, coverage in rows:
-            passage, article = passages[row], articles[passages[row].article]
+        for passage, weight in weights.items():
             trimmed, text = standalone.trim(passage.sentence)
-            fit = subject.fit(
-                text, (" ".join(titles[row]), passage.text[: passage.start], article.title or "")
-            )
-            abbreviations = glossary.explain(text, article.id, subject.query)
-            if abbreviations is None or (on_topic and not fit):
+            abbreviations = glossary.explain(text, passage.article, subject.query)
+            if abbreviations is None:
                 continue
-            quotation = Quotation(
-                text=text,
-                works=passage.works,
-                quoted_from=article.id,
-                trimmed=trimmed,
-                passage=passage.text,
-                section=passage.section,
-                abbreviations=abbreviations,
+            weight *= 0.9 ** len(abbreviations) * (PARTIAL if passage in partial else 1.0)
+            candidate = Candidate(
+                replace(quote(passage), text=text, trimmed=trimmed, abbreviations=abbreviations),
+                articles[passage.article],
+                titles=(passage.title or "", *cited[passage]),
+                role=roles.by_cues(text, passage.section),
+                relevance=(weight or 1e-3) * HALF_RANK / (HALF_RANK + ranks[passage]),
+                acclaim={work: acclaim[work] for work in passage.works},
+                terms=self._terms(text),
+                wording={pair: wording[pair] for pair in _word_pairs(text) if wording.get(pair, 0) > 1},
+                vector=vectors[ranks[passage]],
             )
-            # A passing mention stands in an article on something else, and cites works on something else.
-            about = subject.aboutness(article.title or "") + max(map(subject.aboutness, titles[row]))
-            relevance = nearness[row] * coverage * (0.5 + fit / 2) * (PASSING + about) / (PASSING + 2)
-            relevance *= 0.9 ** len(abbreviations) * (PARTIAL if row in partial else 1.0)
-            candidates.append(
-                Candidate(
-                    quotation,
-                    article,
-                    titles=(article.title or "", *titles[row]),
-                    role=roles.by_cues(text, passage.section),
-                    relevance=relevance,
-                    acclaim=max(acclaim[id] for id in passage.works),
-                    terms=self.terms(text),
-                    vector=vectors[row],
-                )
-            )
+            candidates.append(candidate)
         return sorted(candidates, key=lambda candidate: -candidate.relevance)
 
-    def terms(self, text: str) -> dict[str, float]:
+    def _acclaim(self, votes: dict[str, float], works: Iterable[Work], subject: Subject) -> dict[str, float]:
+        query = self._terms(subject.query)
+        totals = {
+            work.id: votes[work.id]
+            * math.exp(TITLE_WEIGHT * overlap(query, self._terms(work.title or "")))
+            * (1.0 if work.pmid or work.doi else UNLINKED)
+            for work in works
+        }
+        most = max(totals.values())
+        return {id: total / most for id, total in totals.items()}
+
+    def _terms(self, text: str) -> dict[str, float]:
         weights = weigh(text, self.idf)
         length = math.hypot(*weights.values()) or 1.0
         return {stem: weight / length for stem, weight in weights.items()}
+
+
+def quote(passage: Passage) -> Quotation:
+    return Quotation(
+        text=passage.sentence,
+        works=passage.works,
+        quoted_from=passage.article,
+        passage=passage.text,
+        section=passage.section,
+    )
 
 
 def overlap(a: dict[str, float], b: dict[str, float]) -> float:
@@ -124,33 +147,48 @@ def overlap(a: dict[str, float], b: dict[str, float]) -> float:
     return sum(weight * b[stem] for stem, weight in a.items() if stem in b)
 
 
-def _coverage(passage: Passage, cited: Sequence[str], subject: Subject) -> float:
-    """How much of the point the sentence speaks of, with some credit for its surroundings.
+def _votes(
+    passages: Sequence[Passage], choices: Callable[[Passage], Iterable[str]], half: float
+) -> dict[str, float]:
+    """Each article votes once for a choice, whether or not its sentence can be quoted."""
+    votes: dict[str, dict[str, float]] = defaultdict(dict)
+    for rank, passage in enumerate(passages):
+        for choice in choices(passage):
+            votes[choice].setdefault(passage.article, half / (half + rank))
+    return {choice: sum(by_article.values()) for choice, by_article in votes.items()}
+
+
+def _word_pairs(sentence: str) -> list[str]:
+    pairs = itertools.pairwise(re.findall(r"\w+", sentence.lower()))
+    return [f"{a} {b}" for a, b in pairs if a not in _STOP_WORDS or b not in _STOP_WORDS]
+
+
+def _on_subject(passage: Passage, cited: Sequence[str], subject: Subject) -> float:
+    """From 0, for another subject, to 1, for a sentence on the whole point among titles that announce it.
 
     The most telling sentences seldom repeat the topic: "Saltol keeps sodium out of the shoot". They are
     known by a block that covers the point and cited titles that do too.
     """
-    around = f"{passage.title or ''} {passage.text}"
-    own, nearby = subject.coverage(passage.sentence), subject.coverage(around)
+    title = passage.title or ""
+    if not (fit := subject.fit(passage.sentence, (" ".join(cited), passage.text[: passage.start], title))):
+        return 0.0
+    own = subject.coverage(passage.sentence)
     implied = min(subject.coverage(passage.text), sum(map(subject.coverage, cited)) / len(cited))
-    covered = max(own + CONTEXT_CREDIT * (nearby - own), own + CITED_CREDIT * (implied - own))
-    return covered * (0.6 + 0.4 * subject.in_setting(around))
+    nearby = subject.coverage(passage.text, title)
+    covered = own + max(CONTEXT_CREDIT * (nearby - own), CITED_CREDIT * (implied - own))
+    setting = subject.in_setting(passage.text, title)
+    if covered < subject.enough or (subject.is_generic and setting < 1 / 3):
+        return 0.0
+    about = (subject.aboutness(title) + max(map(subject.aboutness, cited))) / 2
+    return covered * (0.3 + 0.7 * setting) * (0.5 + fit / 2) * (PASSING + (1 - PASSING) * about)
 
 
 def _lacks_a_key_term(passage: Passage, cited: Sequence[str], subject: Subject) -> bool:
     lacking = subject.lacks(passage.sentence)
-    return any(lacking & subject.lacks(text) for text in (passage.text, *cited)) if lacking else False
+    return bool(lacking) and any(lacking & subject.lacks(text) for text in (passage.text, *cited))
 
 
-def _acclaim(passages: Sequence[Passage], nearness: Sequence[float]) -> dict[str, float]:
-    votes: dict[str, dict[str, float]] = defaultdict(dict)
-    for passage, weight in zip(passages, nearness, strict=True):
-        for work in passage.works:
-            votes[work].setdefault(passage.article, weight)
-    totals = {work: sum(by_article.values()) for work, by_article in votes.items()}
-    most = max(totals.values())
-    return {work: total / most for work, total in totals.items()}
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
+def _centred(vectors: np.ndarray) -> np.ndarray:
+    """The mean of a few vectors is shrunk, or two that agree would come out as opposites."""
+    vectors = vectors - vectors.sum(axis=0) / (len(vectors) + 10)
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-6)

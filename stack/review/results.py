@@ -49,6 +49,7 @@ class Section:
     points: tuple[Point, ...] = ()
     statements: tuple[Statement, ...] = ()
     open_questions: tuple[Statement, ...] = ()
+    further: tuple[str, ...] = ()  # works much cited for its points, though by no statement of the review
     recent: tuple[Quotation, ...] = ()  # the library's own articles, each quoted from its abstract
 
 
@@ -66,7 +67,7 @@ class Review:
     library: Library
     notes: tuple[str, ...] = ()  # such as a requested work that found no place
     sections: tuple[Section, ...]
-    references: tuple[Work, ...] = ()  # every work that a quotation cites
+    references: tuple[Work, ...] = ()  # every work that a quotation cites, the most central first
     articles: tuple[Article, ...] = ()  # every article that is quoted
 
 

@@ -10,8 +10,8 @@ from stack.index.config import Filters
 from stack.index.search import Searcher
 from stack.review.cited import cited_sections
 from stack.review.config import ReviewConfig
-from stack.review.evidence import Evidence
-from stack.review.results import Library, Quotation, Review, Section, Statement, quotations
+from stack.review.evidence import Evidence, quote
+from stack.review.results import Library, Review, Section, Statement, quotations
 from stack.review.roles import Tag
 from stack.review.sketch import Part, Sketch, read_sketch
 from stack.review.subject import Subject
@@ -50,7 +50,9 @@ class Reviewer:
         else:
             sections, notes = cited_sections(sketch, evidence, config, self._tag)
         quoted = list(quotations(tuple(sections)))
-        works = self.searcher.works(dict.fromkeys(work for q in quoted for work in q.works))
+        cited = dict.fromkeys(work for q in quoted for work in q.works)
+        cited |= dict.fromkeys(work for section in sections for work in section.further)
+        works = self.searcher.works(sorted(cited, key=lambda work: -evidence.acclaim_of(work)))
         articles = self.searcher.articles(dict.fromkeys(q.quoted_from for q in quoted if q.quoted_from))
         held = self.searcher.library
         return Review(
@@ -72,14 +74,8 @@ class Reviewer:
             if not passages:
                 answers.append(([], evidence.none_found))
                 continue
-            averaged = tuple(
-                Quotation(
-                    text=p.sentence, works=p.works, quoted_from=p.article, passage=p.text, section=p.section
-                )
-                for p in passages
-            )
             text = summarizer.generate(vectors, seed=config.seed, temperature=config.temperature)
-            answers.append(([Statement(text=text, averaged=averaged)], ""))
+            answers.append(([Statement(text=text, averaged=tuple(map(quote, passages)))], ""))
         return part.answered(answers)
 
     @functools.cached_property

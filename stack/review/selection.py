@@ -11,7 +11,9 @@ from stack.review.results import Statement
 
 REPEATS = 0.42  # a sentence this similar to an earlier one of its point repeats it
 SAME_WORDS = 0.5  # between points, whose vectors have different origins, only words are compared
-WEAKEST = 0.15  # of the point's best score; a short answer beats a padded one
+FRESH = 3.0  # in votes: what a sentence adds that nobody else says
+FEW = 5
+WEAKEST = 0.06  # of the point's best score; a short answer beats a padded one
 
 
 @dataclass(eq=False)
@@ -34,12 +36,24 @@ class Slot:
         floor = WEAKEST * max((claim.score for claim in self.claims), default=0)
         return [claim for claim in self.claims if claim.role in self.accepts and claim.score >= floor]
 
+    def ranked(self) -> list[Claim]:
+        """By score, and by how much they add, for their length, of what the point's articles keep saying."""
+        covered = {pair for choice in self.chosen for pair in choice.sentence.wording}
+
+        def worth(claim: Claim) -> float:
+            added = sum(votes for pair, votes in claim.best.wording.items() if pair not in covered)
+            return claim.score**0.7 * (FRESH + added) / (len(claim.best.quotation.text.split()) + 5)
+
+        return sorted(self.eligible(), key=worth, reverse=True)
+
     def statements(self) -> list[Statement]:
-        """The best choice first, and then each beside the one that it is most like."""
-        ordered, rest = self.chosen[:1], self.chosen[1:]
-        while rest:
-            ordered.append(max(rest, key=lambda c: similarity(c.sentence, ordered[-1].sentence)))
-            rest.remove(ordered[-1])
+        """The best few first. Among each few, a choice follows the one that it is most like."""
+        ordered = self.chosen[:1]
+        for start in range(1, len(self.chosen), FEW):
+            rest = self.chosen[start : start + FEW]
+            while rest:
+                ordered.append(max(rest, key=lambda c: similarity(c.sentence, ordered[-1].sentence)))
+                rest.remove(ordered[-1])
         return [choice.claim.statement(choice.sentence, choice.contrary) for choice in ordered]
 
 
@@ -54,7 +68,7 @@ class Selection:
 
     def fill(self, slots: Sequence[Slot]) -> None:
         """The slots take turns, so an early point doesn't use up the evidence of a later one."""
-        self._label([claim.best for slot in slots for claim in slot.eligible()[: slot.size + 1]])
+        self._label([claim.best for slot in slots for claim in slot.ranked()[: slot.size]])
         for _ in range(max((slot.size for slot in slots), default=0)):
             for slot in slots:
                 if len(slot.chosen) < slot.size and (found := self._next(slot)):
@@ -81,7 +95,7 @@ class Selection:
 
     def _next(self, slot: Slot) -> tuple[Claim, Candidate] | None:
         here = Counter(choice.sentence.article.id for choice in slot.chosen)
-        for claim in slot.eligible():
+        for claim in slot.ranked():
             if any(member.quotation.text in self._spent for member in claim.members):
                 continue
             has_room = (

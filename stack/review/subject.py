@@ -5,6 +5,7 @@ name: organisms from a list, and everything else by the point's rarer words.
 """
 
 import functools
+import math
 import re
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
@@ -119,7 +120,13 @@ class Subject:
     @property
     def enough(self) -> float:
         """The coverage that a sentence needs: most of a short point, and less of a long one."""
-        return min(0.65, 1.0 / max(1, len(self.terms)) ** 0.5)
+        count = max(1, len(self.terms))
+        return min(0.65, 1 / count**0.5, 3 / count)
+
+    @property
+    def is_generic(self) -> bool:
+        """Whether the point means little without its headings, as "yield losses" does."""
+        return max(self.terms.values(), default=0.0) < RARE + 1
 
     def narrow(self, filters: Filters) -> Filters:
         """Asks the index for the subject's host by name, so that better-studied ones don't crowd it out."""
@@ -141,12 +148,18 @@ class Subject:
                 return 0.5 * all(map(self._is_host, hosts))
         return 0.0
 
-    def coverage(self, text: str) -> float:
-        """The share of the point's terms that the text holds."""
-        return self._share(self.terms, text)
+    def admits(self, title: str) -> bool:
+        """Whether a work with this title is worth naming under the point."""
+        return not _conflicts(organisms_in(title), self.organisms) and self.coverage(title) >= self.enough / 2
+
+    def coverage(self, *texts: str) -> float:
+        """The share of the point's terms that the texts hold."""
+        return self._share(self.terms, *texts)
 
     def lacks(self, text: str) -> set[str]:
         """The terms without which a short point is another point, and which the text doesn't hold."""
+        if len(self.terms) > SHORT_POINT:
+            return set()
         least = max(RARE, KEY_SHARE * sum(self.terms.values()))
         return {
             stem
@@ -154,8 +167,8 @@ class Subject:
             if weight >= least and not self._share({stem: 1}, text)
         }
 
-    def in_setting(self, text: str) -> float:
-        return self._share(self.setting, text)
+    def in_setting(self, *texts: str) -> float:
+        return self._share(self.setting, *texts)
 
     def aboutness(self, title: str) -> float:
         """How far a title announces the point, in its setting and of its host."""
@@ -165,13 +178,12 @@ class Subject:
         )
         return min(1.0, covered / min(1.0, 1.5 * self.enough)) * (1.0 if host else 0.6)
 
-    def _share(self, weights: dict[str, float], text: str) -> float:
+    def _share(self, weights: dict[str, float], *texts: str) -> float:
         if not weights:
             return 1.0
-        held = [_held(text), *(_held(long) for short, long in self.shorts.items() if short in text)]
-        return sum(w for stem, w in weights.items() if any(stem in its for its in held)) / sum(
-            weights.values()
-        )
+        longs = [long for short, long in self.shorts.items() if any(short in text for text in texts)]
+        held = {stem for text in (*texts, *longs) for stem in _held(text).intersection(weights)}
+        return math.fsum(weights[stem] for stem in held) / math.fsum(weights.values())
 
     @functools.cached_property
     def _host_kind(self) -> str | None:

@@ -18,7 +18,7 @@ from stack.review.cues import word_list
 from stack.review.subject import OUTLINE_WORDS, Subject, organisms_in
 
 OVERVIEW = "Overview"
-WEAKEST = 0.08  # of the topic's best score, for a claim that helps to make a theme
+WEAKEST = 0.04  # of the topic's best score, for a claim that helps to make a theme
 FEWEST_ARTICLES = 3
 _VAGUE = OUTLINE_WORDS | frozenset(words(word_list("vague")))
 _HEADS = frozenset(words(word_list("head of a phrase")))
@@ -40,11 +40,11 @@ class _Phrase:
 def divide(
     claims: Sequence[Claim], subject: Subject, most: int, size: int, idf: Callable[[str], float]
 ) -> list[tuple[str, list[Claim]]]:
-    """(heading, claims), the overview first. Too few claims make one theme with no heading."""
+    """(heading, claims), the overview first. Empty if the claims share no theme."""
     findings = [claim for claim in claims if claim.role != "question"]
     findings = [claim for claim in findings if claim.score >= WEAKEST * findings[0].score]
-    free = set(sorted(findings, key=lambda claim: -claim.generality)[min(2, size) :])
-    phrases = _phrases(findings, claims, subject, idf) if most > 1 else []
+    free = set(sorted(findings, key=lambda claim: -claim.score * claim.agreement)[min(2, size) :])
+    phrases = _phrases(findings, claims, subject, idf)
     themes: list[tuple[str, list[Claim]]] = []
     while phrases and len(themes) < most - 1:
         phrase = max(phrases, key=lambda phrase: _worth(phrase, free, size))
@@ -56,10 +56,9 @@ def divide(
         free -= set(held)
         phrases = [other for other in phrases if set(other.key).isdisjoint(set(phrase.key) - _HEADS)]
     if not themes:
-        return [("", list(claims))]
+        return []
     themed = {claim for _, held in themes for claim in held}
-    rest = sorted((claim for claim in claims if claim not in themed), key=lambda claim: -claim.generality)
-    return [(OVERVIEW, rest), *themes]
+    return [(OVERVIEW, [claim for claim in claims if claim not in themed]), *themes]
 
 
 def _worth(phrase: _Phrase, free: set[Claim], size: int) -> float:

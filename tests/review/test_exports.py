@@ -49,6 +49,7 @@ def sample(text=TITLE):
         heading=f"On {text}",
         points=(Point(text), Point("Moon rice", "No evidence in this library.")),
         statements=(first, second),
+        further=("pmid:4",),
         recent=(quotation("We found more."),),
     )
     authors = ("Müller, Jan Erik", "Li, X", "Rice and Wheat Group")
@@ -99,8 +100,9 @@ def test_a_statement_shows_its_source_cited_titles_and_support(format):
     assert "Said in 3 articles by 2 author groups, citing 4 works." in text
     assert "Contrary evidence: “Yields did not rise.” [5]" in text
     assert "citing Fourth. Warning: it rests on a retracted paper." in text
+    assert "Further reading (also much cited for this) Fourth [5]" in text
     assert "J & K 7:10–19." in text
-    assert "Only this article says so." in text
+    assert "Found in this article only." in text
     assert "Moon rice No evidence in this library." in text
     assert {
         "https://pubmed.ncbi.nlm.nih.gov/1/",
@@ -119,6 +121,7 @@ def test_an_edited_review_is_numbered_afresh():
     edited = json.loads(export(sample(), "json"))
     statements = edited["sections"][0]["statements"]
     statements[:] = [statements[0] | statements[0]["alternatives"][0] | {"contrary": []}]
+    edited["sections"][0]["further"] = []
     review = TypeAdapter(Review).validate_python(edited)
     assert "“Yields went up.” [1]" in export(review).decode()
     titles = [item["title"] for item in json.loads(export(review, "csl-json"))]
@@ -142,7 +145,13 @@ def test_an_unlisted_work_or_an_unknown_format_is_an_error():
 
 def test_the_evidence_table_has_a_row_for_each_point_and_no_formula():
     rows = list(csv.DictReader(io.StringIO(export(sample("=1+1"), "csv").decode("utf-8-sig"))))
-    assert [row["kind"] for row in rows] == ["finding", "finding", "no evidence", "recent article"]
+    assert [row["kind"] for row in rows] == [
+        "finding",
+        "finding",
+        "no evidence",
+        "further reading",
+        "recent article",
+    ]
     first = rows[0]
     assert (first["point"], first["quotation"]) == ("'=1+1", "“[…] yields rose.”")
     assert (first["articles"], first["author_groups"], first["cited_works"]) == ("3", "2", "4")

@@ -72,6 +72,7 @@ def export(review: Review, format: str = "markdown", style: Style = "numbered") 
 def _pruned(review: Review) -> Review:
     quoted = list(quotations(review.sections))
     works, articles = {id for q in quoted for id in q.works}, {q.quoted_from for q in quoted}
+    works.update(id for section in review.sections for id in section.further)
     return replace(
         review,
         references=tuple(work for work in review.references if work.id in works),

@@ -115,7 +115,7 @@ class Citations:
 
     def __getitem__(self, id: str) -> Reference:
         if id not in self._by_id:
-            raise InputError(f"a quotation points to {one_line(id)}, which the review doesn't list. Add it")
+            raise InputError(f"the text points to {one_line(id)}, which the review doesn't list. Add it")
         return self._by_id[id]
 
     def mark(self, references: Iterable[Reference]) -> str:
@@ -134,10 +134,11 @@ def _printed_ids(review: Review) -> Iterable[str]:
     for section in review.sections:
         body = sorted(section.statements, key=lambda s: -1 if s.point is None else s.point)
         statements = (*body, *section.open_questions)
-        for quotation in (*(q for s in statements for q in (s, *s.contrary, *s.averaged)), *section.recent):
-            yield from quotation.works
-            if quotation.quoted_from:
-                yield quotation.quoted_from
+        for quotation in (q for s in statements for q in (s, *s.contrary, *s.averaged)):
+            yield from filter(None, (*quotation.works, quotation.quoted_from))
+        yield from section.further
+        for quotation in section.recent:
+            yield from filter(None, (*quotation.works, quotation.quoted_from))
 
 
 def _ascii(text: str) -> str:

@@ -66,6 +66,8 @@ def markdown(lines: list[Line], citations: Citations) -> str:
             case "quotation":
                 indent = "  " * (line.level - 1)
                 blocks.append(f"{indent}- {text}  \n{indent}  {inline(line.source, defer_links=True)}")
+            case "item":
+                blocks.append(f"- {text}")
             case "reference":
                 numbered = citations.style == "numbered" and line.reference
                 marker = f"{numbered.number}." if numbered else "-"
@@ -114,6 +116,8 @@ def latex(lines: list[Line], citations: Citations) -> str:
             elif kind == "quotation":
                 text = rf"{{{text}}}\par{{\footnotesize {inline(line.source)}\par}}"
                 text = rf"\item {text}" if line.level == 1 else rf"\begin{{quote}}{text}\end{{quote}}"
+            elif kind == "item":
+                text = rf"\item {{{text}}}"
             elif reference := line.reference:
                 label = f"{{{tex.escape(reference.names)}}}({reference.date})"
                 text = rf"\bibitem[{label}]{{{reference.key}}} {{{text}}}"
@@ -121,7 +125,7 @@ def latex(lines: list[Line], citations: Citations) -> str:
                 font = {"title": r"\LARGE\bfseries", "label": r"\bfseries", "note": r"\itshape"}[kind]
                 text = rf"{{{font} {text}\par}}"
             items.append(text)
-        if kind == "quotation":
+        if kind in ("quotation", "item"):
             items = [r"\begin{itemize}", *items, r"\end{itemize}"]
         elif kind == "reference":
             items = [rf"\begin{{thebibliography}}{{{len(items)}}}", *items, r"\end{thebibliography}"]
@@ -156,7 +160,8 @@ def word(lines: list[Line], citations: Citations) -> bytes:
     for line in lines:
         paragraph = end.insert_paragraph_before()
         bullet = "List Bullet" if line.level == 1 else "List Bullet 2"
-        name = {"title": "Title", "heading": f"Heading {line.level}", "quotation": bullet}.get(line.kind)
+        names = {"title": "Title", "heading": f"Heading {line.level}", "quotation": bullet, "item": bullet}
+        name = names.get(line.kind)
         paragraph._p.style = styles[name] if name else None
         if line.reference and citations.style == "numbered":
             paragraph.add_run(f"[{line.reference.number}] ")

@@ -29,7 +29,7 @@ class Span:
 
 @dataclass(frozen=True)
 class Line:
-    kind: Literal["title", "heading", "label", "note", "text", "quotation", "reference"]
+    kind: Literal["title", "heading", "label", "note", "text", "quotation", "item", "reference"]
     spans: tuple[Span, ...]
     level: int = 1  # of a heading, or of a quotation in its list
     source: tuple[Span, ...] = ()  # the small print below a quotation
@@ -87,6 +87,11 @@ def _section(section: Section, citations: Citations) -> Iterator[Line]:
         yield _plain("label", "Open questions (hypotheses and problems, not findings)")
     for statement in section.open_questions:
         yield from _statement(statement, citations)
+    if section.further:
+        yield _plain("label", "Further reading (also much cited for this)")
+    for work in map(citations.__getitem__, section.further):
+        title = Span(work.title.rstrip(". ") or f"{work.names} {work.date}", italic=True)
+        yield Line("item", (title, Span(" "), Span(citations.mark([work]), cites=(work,))))
     if section.recent:
         yield _plain("label", "Recent articles in the library (first-hand)")
     for quotation in section.recent:
@@ -101,7 +106,7 @@ def _statement(statement: Statement, citations: Citations) -> Iterator[Line]:
         )
         yield from (_quotation(block, citations) for block in statement.averaged)
         return
-    support = " Only this article says so."
+    support = " Found in this article only."
     if statement.support > 1:
         groups, works = count(statement.author_groups, "author group"), count(statement.cited_works, "work")
         support = f" Said in {statement.support:,} articles by {groups}, citing {works}."

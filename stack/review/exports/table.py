@@ -38,6 +38,8 @@ def _rows(review: Review, citations: Citations) -> Iterator[dict[str, object]]:
                 yield {**here, "kind": "unverified model output", "quotation": one_line(statement.text)}
                 yield from (here | _cells("averaged block", q, citations) for q in statement.averaged)
         yield from (where | _cells("open question", s, citations) for s in section.open_questions)
+        for work in map(citations.__getitem__, section.further):
+            yield {**where, "kind": "further reading", "works": _describe(work), "work_years": work.year}
         yield from (where | _cells("recent article", q, citations) for q in section.recent)
 
 
