@@ -87,7 +87,7 @@ def _of_topic(topic: str, evidence: Evidence, config: ReviewConfig) -> list[_Dra
     )
     if not divided:
         return [_Draft(Part(topic), [subject], [Slot(claims, config.themes * config.statements, wanted)])]
-    prompts = [Prompt(topic), *(Prompt(heading, (topic,)) for heading, _ in divided[1:])]
+    prompts = [Prompt(topic), *(Prompt(f"{topic}: {heading}") for heading, _ in divided[1:])]
     return [
         _Draft(Part(heading), [Subject.of(prompt, evidence.idf)], [Slot(held, config.statements, wanted)])
         for prompt, (heading, held) in zip(prompts, divided, strict=True)

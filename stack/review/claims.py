@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet, fcluster, linkage
@@ -39,6 +39,11 @@ class Claim:
     @property
     def best(self) -> Candidate:
         return self.members[0]
+
+    def in_general(self) -> "Claim":
+        """Scored for an overview, which wants what many say rather than one gene or one study."""
+        particular = _names(self.best) or " et al" in self.best.quotation.text
+        return replace(self, score=self.score * self.agreement**0.5 * (0.25 if particular else 1.0))
 
     def contrary(self, chosen: Candidate) -> list[Candidate]:
         against = (r for r in self.rivals if r.article.id != chosen.article.id and _disputes(chosen, r))
@@ -138,7 +143,7 @@ def _score(members: Sequence[Candidate], agreement: float) -> float:
     if best.role == "question":
         detail = 1.0 if cue("gap").search(text) else 0.5
     else:
-        detail = 1.3 if _names(best) or _FIGURE.search(text) else 0.6 if cue("truism").search(text) else 1.0
+        detail = 1.5 if _names(best) or _FIGURE.search(text) else 0.6 if cue("truism").search(text) else 1.0
     return (
         relevance
         * detail

@@ -31,7 +31,6 @@ TITLE_WEIGHT = 4.5  # a cited title with the query's very words multiplies the w
 UNLINKED = 0.5  # the weight of a work that a reader can't open, having neither PMID nor DOI
 CONTEXT_CREDIT = 0.4  # for a term that is only in the block or the article's title
 CITED_CREDIT = 0.75  # for one that is in both the block and the cited titles
-PARTIAL = 0.2  # the weight of a sentence that lacks a key term, which may be there as a synonym
 PASSING = 0.25  # the weight of a mention in an article on something else, citing works on something else
 _STOP_WORDS = frozenset(STOP_WORDS.split())
 
@@ -81,8 +80,7 @@ class Evidence:
         works = self.searcher.works(sorted(wanted))
         cited = {passage: tuple(works[id].title or "" for id in passage.works) for passage in ranks}
         weights = {p: weight for p in ranks if (weight := _on_subject(p, cited[p], subject)) or not on_topic}
-        partial = {passage for passage in weights if _lacks_a_key_term(passage, cited[passage], subject)}
-        if on_topic and len(partial) == len(weights):
+        if not weights:
             return []
 
         articles = self.searcher.articles(sorted({passage.article for passage in weights}))
@@ -93,6 +91,7 @@ class Evidence:
                 id: its for id, its in acclaim.items() if subject.admits(works[id].title or "")
             }
         wording = _votes(passages[:WORDING], lambda passage: _word_pairs(passage.sentence), HALF_RANK / 2)
+        asked = set(_word_pairs(subject.query))
         vectors = _centred(self.searcher.vectors(passages))
         candidates = []
         for passage, weight in weights.items():
@@ -100,7 +99,7 @@ class Evidence:
             abbreviations = glossary.explain(text, passage.article, subject.query)
             if abbreviations is None:
                 continue
-            weight *= 0.9 ** len(abbreviations) * (PARTIAL if passage in partial else 1.0)
+            weight *= 0.9 ** len(abbreviations)
             candidate = Candidate(
                 replace(quote(passage), text=text, trimmed=trimmed, abbreviations=abbreviations),
                 articles[passage.article],
@@ -109,7 +108,11 @@ class Evidence:
                 relevance=(weight or 1e-3) * HALF_RANK / (HALF_RANK + ranks[passage]),
                 acclaim={work: acclaim[work] for work in passage.works},
                 terms=self._terms(text),
-                wording={pair: wording[pair] for pair in _word_pairs(text) if wording.get(pair, 0) > 1},
+                wording={
+                    pair: wording[pair]
+                    for pair in _word_pairs(text)
+                    if wording.get(pair, 0) > 1 and pair not in asked
+                },
                 vector=vectors[ranks[passage]],
             )
             candidates.append(candidate)
@@ -179,13 +182,15 @@ def _on_subject(passage: Passage, cited: Sequence[str], subject: Subject) -> flo
     setting = subject.in_setting(passage.text, title)
     if covered < subject.enough or (subject.is_generic and setting < 1 / 3):
         return 0.0
+    if _lacks_the_rarest_term(passage, cited, subject):
+        return 0.0
+    covered **= 3 if subject.is_short else 1
     about = (subject.aboutness(title) + max(map(subject.aboutness, cited))) / 2
     return covered * (0.3 + 0.7 * setting) * (0.5 + fit / 2) * (PASSING + (1 - PASSING) * about)
 
 
-def _lacks_a_key_term(passage: Passage, cited: Sequence[str], subject: Subject) -> bool:
-    lacking = subject.lacks(passage.sentence)
-    return bool(lacking) and any(lacking & subject.lacks(text) for text in (passage.text, *cited))
+def _lacks_the_rarest_term(passage: Passage, cited: Sequence[str], subject: Subject) -> bool:
+    return subject.misses(passage.sentence) and any(map(subject.misses, (passage.text, *cited)))
 
 
 def _centred(vectors: np.ndarray) -> np.ndarray:

@@ -66,7 +66,12 @@ def main_finding(article: Article, subject: Subject) -> Quotation | None:
 
 def _is_about(article: Article, subject: Subject) -> bool:
     """The abstract covers the point and its headings, and the title at least one of the two."""
-    title, text = article.title or "", f"{article.title} {article.abstract}"
+    title, abstract = article.title or "", article.abstract or ""
     in_title = max(subject.coverage(title), subject.in_setting(title) * bool(subject.setting))
-    in_text = min(subject.coverage(text), subject.in_setting(text) + 0.2)
-    return bool(subject.fit(title, [text])) and min(in_title / 0.7, in_text) >= subject.enough
+    return (
+        bool(subject.fit(title, [abstract]))
+        and in_title >= 0.7 * subject.enough
+        and subject.coverage(title, abstract) >= subject.enough
+        and subject.in_setting(title, abstract) >= 0.5
+        and not subject.misses(f"{title} {abstract}")
+    )

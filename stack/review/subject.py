@@ -20,7 +20,7 @@ SYMBOLS = dict(line.split(maxsplit=1) for line in lists("cues.txt")["symbol"])
 _SYNONYMS = SYMBOLS | dict(line.split(maxsplit=1) for line in lists("cues.txt")["synonym"])
 _WORD = re.compile(r"\w+")
 _GENE_PREFIX = re.compile(r"\b[A-Z][a-z](?=[A-Z])")
-RARE, KEY_SHARE = 3.0, 0.24  # a key term has this idf, and this share of its point's
+RARE = 4.0  # the idf of a word that is in one block of 55
 SHORT_POINT = 6  # stems; a longer point is searched for without its headings
 
 
@@ -121,12 +121,12 @@ class Subject:
     def enough(self) -> float:
         """The coverage that a sentence needs: most of a short point, and less of a long one."""
         count = max(1, len(self.terms))
-        return min(0.65, 1 / count**0.5, 3 / count)
+        return min(0.65, 1.2 / count**0.5, 3 / count)
 
     @property
     def is_generic(self) -> bool:
         """Whether the point means little without its headings, as "yield losses" does."""
-        return max(self.terms.values(), default=0.0) < RARE + 1
+        return max(self.terms.values(), default=0.0) < RARE
 
     def narrow(self, filters: Filters) -> Filters:
         """Asks the index for the subject's host by name, so that better-studied ones don't crowd it out."""
@@ -156,16 +156,15 @@ class Subject:
         """The share of the point's terms that the texts hold."""
         return self._share(self.terms, *texts)
 
-    def lacks(self, text: str) -> set[str]:
-        """The terms without which a short point is another point, and which the text doesn't hold."""
-        if len(self.terms) > SHORT_POINT:
-            return set()
-        least = max(RARE, KEY_SHARE * sum(self.terms.values()))
-        return {
-            stem
-            for stem, weight in self.terms.items()
-            if weight >= least and not self._share({stem: 1}, text)
-        }
+    @property
+    def is_short(self) -> bool:
+        """Whether each of its terms counts."""
+        return len(self.terms) <= SHORT_POINT
+
+    def misses(self, text: str) -> bool:
+        """Whether the text lacks the rarest term of a short point, without which it is another point."""
+        stem, weight = max(self.terms.items(), key=lambda item: item[1], default=("", 0.0))
+        return self.is_short and weight >= RARE and not self._share({stem: 1}, text)
 
     def in_setting(self, *texts: str) -> float:
         return self._share(self.setting, *texts)

@@ -34,7 +34,7 @@ class _Phrase:
     key: Key
     spelling: str
     appeal: float  # as a heading
-    users: list[Claim]
+    users: dict[Claim, float]  # by how far each is about the phrase
 
 
 def divide(
@@ -43,7 +43,7 @@ def divide(
     """(heading, claims), the overview first. Empty if the claims share no theme."""
     findings = [claim for claim in claims if claim.role != "question"]
     findings = [claim for claim in findings if claim.score >= WEAKEST * findings[0].score]
-    free = set(sorted(findings, key=lambda claim: -claim.score * claim.agreement)[min(2, size) :])
+    free = set(sorted(findings, key=lambda claim: -claim.in_general().score)[min(2, size) :])
     phrases = _phrases(findings, claims, subject, idf)
     themes: list[tuple[str, list[Claim]]] = []
     while phrases and len(themes) < most - 1:
@@ -58,16 +58,19 @@ def divide(
     if not themes:
         return []
     themed = {claim for _, held in themes for claim in held}
-    return [(OVERVIEW, [claim for claim in claims if claim not in themed]), *themes]
+    return [(OVERVIEW, [claim.in_general() for claim in claims if claim not in themed]), *themes]
 
 
 def _worth(phrase: _Phrase, free: set[Claim], size: int) -> float:
     """More, the better, the more and the more alike its claims are."""
     claims = [claim for claim in phrase.users if claim in free]
     scores = sorted(
-        {claim.best.article.id: claim.score**0.7 for claim in reversed(claims)}.values(), reverse=True
+        {
+            claim.best.article.id: phrase.users[claim] * claim.score**0.7 for claim in reversed(claims)
+        }.values(),
+        reverse=True,
     )
-    if len(scores) < FEWEST_ARTICLES:
+    if len(scores) < FEWEST_ARTICLES or sum(map(phrase.users.__getitem__, claims)) < 2:
         return 0.0
     vectors = np.stack([claim.best.vector for claim in claims])
     alike = ((vectors @ vectors.T).sum() - len(claims)) / (len(claims) * (len(claims) - 1))
@@ -94,9 +97,16 @@ def _phrases(
         if not (restates or is_a_place or kinds & {organism.kind for organism in organisms_in(spelling)}):
             # One word must be a rare one to say anything: "linalool", but not "disease".
             appeal = 1.0 if len(key) > 1 else min(1.0, (idf(spelling) - 3.5) / 2)
-            users = [claim for claim in claims if _run(key) in runs[claim]]
+            users = {claim: _dwells(claim, spelling) for claim in claims if _run(key) in runs[claim]}
             phrases.append(_Phrase(key, spelling, appeal * min(titled, 4) ** 0.5, users))
     return [phrase for phrase in phrases if phrase.appeal > 0]
+
+
+def _dwells(claim: Claim, phrase: str) -> float:
+    """Less where the phrase is one item of a list, as cold is in "salt, drought and cold"."""
+    last, first = re.escape(phrase.split()[-1]), re.escape(phrase.split()[0])
+    listed = re.search(rf"(?i)(?:\w,| and| or) {first}|{last},? (?:and|or) ", _spelt_out(claim))
+    return 0.25 if listed else 1.0
 
 
 def _spelt_out(claim: Claim) -> str:
@@ -133,7 +143,7 @@ def _stems(text: str) -> list[str]:
 @functools.lru_cache(maxsize=50_000)
 def _stem(token: str) -> str:
     """A full stop for a stop word or a mark, at which a phrase ends."""
-    return "".join(words(token)) or "."
+    return "".join(words("locus" if token == "loci" else token)) or "."
 
 
 def _run(stems: Sequence[str]) -> str:
