@@ -22,9 +22,9 @@ class TrainConfig(Config):
     blocks_per_work: int = setting(4, "The most blocks in a work's group.", least=2, most=256)
     groups_per_work: int = setting(8, "The most groups of one work in an epoch; 0 for no cap.", least=0)
     mix_articles: bool = setting(True, "Fill a group from different articles first.")
-    min_articles: int = setting(1, "Leave out works that fewer articles cite.", least=1)
+    min_articles: int = setting(2, "Leave out works that fewer articles cite.", least=1)
     context_share: float = setting(
-        0.125, "Share of blocks encoded whole. The others are their citing sentence alone.", least=0, most=1
+        0.05, "Share of blocks encoded whole. The others are their citing sentence alone.", least=0, most=1
     )
     max_tokens: int = setting(128, "Tokens of a block that are encoded.", least=8)
     keep_sentence: bool = setting(True, "A longer block loses context, rather than its end.")
@@ -37,7 +37,7 @@ class TrainConfig(Config):
     contrastive_weight: float = setting(1.0, "Weight of the term that keeps works apart.", least=0, most=1000)
     temperature: float = setting(0.05, "Temperature of that term.", least=0.001, most=10)
 
-    works_per_batch: int = setting(32, "Groups in each worker's batch.", least=1, most=4096)
+    works_per_batch: int = setting(24, "Groups in each worker's batch.", least=1, most=4096)
     accumulate: int = setting(1, "Batches whose gradients make one step.", least=1, most=1024)
     max_steps: int | None = setting(200, "Optimizer steps. They override --epochs.", least=1, most=10**6)
     epochs: float | None = setting(None, "Passes over the groups, in place of steps.", least=0, most=1000)
