@@ -73,8 +73,8 @@ def sentence(block: Block) -> str:
     return block["text"][block["start"] : block["end"]]
 
 
-def recall(encoder: Encoder, library: list[Block], held_out: list[Block], queries: int) -> float:
-    """Recall@10 of the works that a held-out sentence cites, among those that the library cites too.
+def recall(encoder: Encoder, library: list[Block], held_out: list[Block], queries: int) -> np.ndarray:
+    """For each held-out sentence, recall@10 of the works that it cites, among those in the library.
 
     The 50 nearest citing sentences vote for their works, and an article counts once for a work.
     """
@@ -95,7 +95,7 @@ def recall(encoder: Encoder, library: list[Block], held_out: list[Block], querie
         best = sorted(voters, key=lambda work: -sum(voters[work].values()))[:10]
         cited = known.intersection(query["works"])
         recalls.append(len(cited.intersection(best)) / len(cited))
-    return float(np.mean(recalls))
+    return np.array(recalls)
 
 
 def as_trained(config: TrainConfig, block: Block) -> str:
@@ -133,28 +133,13 @@ def summaries(model: Summarizer, judge: Encoder, held_out: list[Block], wanted: 
     }
 
 
-def measure(
-    model: Summarizer, blocks: pa.Table, library_size: int, queries: int, groups: int
-) -> dict[str, Any]:
-    rows = [
-        block
-        for block in blocks.select(["article", "text", "start", "end", "works"]).to_pylist()
-        if block["works"]
-    ]
+def split(blocks: pa.Table, share: float) -> tuple[list[Block], list[Block]]:
+    """The blocks of the training articles and of the held-out ones, in a fixed random order."""
+    rows = blocks.select(["article", "text", "start", "end", "works"]).to_pylist()
     random.Random(0).shuffle(rows)
-    out = {
-        article for article in {row["article"] for row in rows} if is_held_out(article, model.config.held_out)
-    }
-    held_out = [block for block in rows if block["article"] in out]
-    library = [block for block in rows if block["article"] not in out][:library_size]
-    untrained = Encoder(model.config.encoder, model.config.pooling)
-    return {
-        "held_out_articles": len(out),
-        "recall": recall(model.encoder, library, held_out, queries),
-        "recall_untrained": recall(untrained, library, held_out, queries),
-        **decoder_losses(model, held_out[:256]),
-        **summaries(model, untrained, held_out, groups),
-    }
+    out = {article for article in {row["article"] for row in rows} if is_held_out(article, share)}
+    held_out = [block for block in rows if block["article"] in out and block["works"]]
+    return [block for block in rows if block["article"] not in out], held_out
 
 
 @click.command()
@@ -166,6 +151,7 @@ def measure(
 @click.option("--library", default=20_000, help="Blocks of the training articles to search.")
 @click.option("--queries", default=3000, help="The most held-out sentences to search with.")
 @click.option("--groups", default=100, help="Held-out groups to summarise.")
+@click.option("--untrained", is_flag=True, help="Give the gain in recall over the untrained encoder too.")
 @click.option("--readers", default=0, help="Processes that tokenise.")
 def main(workspace: Workspace, folder: Path | None, save: Path | None, **options: Any) -> None:
     blocks, figures = read_blocks(workspace), {}
@@ -176,7 +162,17 @@ def main(workspace: Workspace, folder: Path | None, save: Path | None, **options
             model, figures = train(plan(train_config(**options), blocks, scratch), options["readers"])
     if save:
         model.save(save)
-    figures |= measure(model, blocks, options["library"], options["queries"], options["groups"])
+    library, held_out = split(blocks, model.config.held_out)
+    search = library[: options["library"]], held_out, options["queries"]
+    untrained = Encoder(model.config.encoder, model.config.pooling)
+    recalls = recall(model.encoder, *search)
+    figures |= {"queries": len(recalls), "recall": recalls.mean()}
+    if options["untrained"]:
+        gains = recalls - recall(untrained, *search)
+        figures |= {"gain": gains.mean(), "gain_standard_error": gains.std() / len(gains) ** 0.5}
+    figures |= decoder_losses(model, held_out[:128]) | summaries(
+        model, untrained, held_out, options["groups"]
+    )
     print(json.dumps(figures, default=lambda number: round(float(number), 4)))
 
 

@@ -48,9 +48,9 @@ class Encoder(nn.Module):
         device, table = transformer.device, transformer.get_input_embeddings()
         vectors = np.empty((len(texts), self.width), np.float32)
         for start in range(0, len(texts), TEXTS_AT_ONCE):
-            ids = [
-                text.ids for text in tokenizer.encode_batch_fast(list(texts[start : start + TEXTS_AT_ONCE]))
-            ]
+            # A lone surrogate, which JSON and a command line can both carry, would stop the tokenizer.
+            valid = [text.encode(errors="replace").decode() for text in texts[start : start + TEXTS_AT_ONCE]]
+            ids = [text.ids for text in tokenizer.encode_batch_fast(valid)]
             order, found = sorted(range(len(ids)), key=lambda row: -len(ids[row])), []
             for batch in _batches([ids[row] for row in order], BATCH_TOKENS[device.type]):
                 ids_N = send(np.fromiter(itertools.chain.from_iterable(batch), np.int64), device)

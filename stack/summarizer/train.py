@@ -58,8 +58,8 @@ def _scaling(config: TrainConfig) -> ray.train.ScalingConfig:
     cpus, gpus = resources()
     if config.device == "cpu" or (config.device == "auto" and not gpus):
         workers = config.workers or min(2, max(1, cpus))
-        # Together they reserve one CPU at most, so that Ray Data always has room to feed them.
-        share = {"CPU": math.floor(min(0.5, 1 / workers) * 1000) / 1000}
+        # Together they reserve half a CPU at most, so that Ray Data always has room to feed them.
+        share = {"CPU": max(500 // workers, 1) / 1000}
         return ray.train.ScalingConfig(
             num_workers=workers, resources_per_worker=share, placement_strategy="SPREAD"
         )

@@ -55,6 +55,10 @@ def test_a_special_token_in_a_text_is_only_text(tiny_encoder):
     assert np.allclose(typed, spaced)
 
 
+def test_a_lone_surrogate_is_read_as_a_question_mark(tiny_encoder):
+    assert np.allclose(*Encoder(tiny_encoder).embed(["rice \udcff", "rice ?"]))
+
+
 def test_embedding_follows_further_training(tiny_encoder):
     encoder = Encoder(tiny_encoder)
     before = encoder.embed(["rice"])

@@ -89,7 +89,8 @@ def test_training_goes_on_after_a_killed_worker_and_a_killed_job(workspace, tiny
         "samples.md",
         "tensorboard",
     ]
-    assert len(workspace.names(f"{manifest['run']}/tensorboard")) == 7
+    events = Path(workspace.path(manifest["run"]), "tensorboard").iterdir()
+    assert [file.read_bytes().count(b"train/loss") for file in events] == [4] * 7
 
     assert litstack("train", *options)[0] == 0
     assert workspace.require("summarizer") == manifest
