@@ -2,8 +2,8 @@
 
     python benchmarks/search_queries.py WORKSPACE > QUERIES.jsonl
 
-A query's `works` are those that it cites and that another article cites too. Its `article` must be left out of
-the search for it.
+A query's `works` are those that it cites and that another article cites too. Its `article` must be left
+out of the search for it.
 """
 
 import json

@@ -42,7 +42,7 @@ def entries(corpus: Corpus, kind: Kind, source: str) -> Iterator[Entry]:
     if kind == "works":
         for work in corpus.works(source).to_pylist():
             title = work["title"] or ""
-            yield Entry(work, title, "", title, tags=[f"id {id.lower()}" for id in ids_of(work)])
+            yield Entry(work, title, "", title, tags=_tags(work))
         return
     articles = {article["id"]: article for article in corpus.articles(source).to_pylist()}
     tags = {id: _tags(article) for id, article in articles.items()}
@@ -54,7 +54,7 @@ def entries(corpus: Corpus, kind: Kind, source: str) -> Iterator[Entry]:
     for block in corpus.blocks(source).to_pylist():
         article, works = articles[block["article"]], list(dict.fromkeys(block["works"]))
         record = {name: block[name] for name in ("article", "paragraph", "position", "text", "start", "end")}
-        record |= {"section": block["section"] or "", "works": works}
+        record |= {"section": block["section"] or "", "works": works, "narrative": bool(block["narrative"])}
         record |= {"title": article["title"], "year": article["year"]}
         sentence = block["text"][block["start"] : block["end"]]
         cited = [f"cites {work}" for work in works] + [f"works {len(works)}"]
@@ -67,7 +67,7 @@ def ids_of(record: Record) -> list[str]:
     return list(dict.fromkeys([record["id"], *(record.get("aliases") or ()), *tagged]))
 
 
-def _tags(article: Record) -> list[str]:
-    tags = [f"id {id.lower()}" for id in ids_of(article)]
-    tags += [f"{name} {plain(article[name])}" for name in ("type", "licence") if article[name]]
-    return tags + ["retracted"] * bool(article["retracted"])
+def _tags(record: Record) -> list[str]:
+    tags = [f"id {id.lower()}" for id in ids_of(record)]
+    tags += [f"{name} {plain(record[name])}" for name in ("type", "licence") if record.get(name)]
+    return tags + ["retracted"] * bool(record["retracted"])

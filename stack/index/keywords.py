@@ -3,6 +3,7 @@
 Queries are built from terms and never parsed, so no text is syntax.
 """
 
+import itertools
 import json
 import math
 import tempfile
@@ -50,6 +51,12 @@ SCHEMA = (
 def words(text: str) -> list[str]:
     """The distinct stems of a text, in order, without stop words."""
     return list(dict.fromkeys(_CONTENT_WORDS.analyze(_normal(text))))
+
+
+def word_pairs(text: str) -> list[tuple[str, str]]:
+    """The distinct pairs of a text's `words` that stand side by side."""
+    content, pairs = set(words(text)), itertools.pairwise(_EVERY_WORD.analyze(_normal(text)))
+    return [pair for pair in dict.fromkeys(pairs) if content.issuperset(pair)]
 
 
 def write_segments(workspace: Workspace, folder: str, entries: Iterable[Entry]) -> dict:
@@ -137,6 +144,10 @@ def matching(stems: Iterable[str], *fields: str) -> Query:
     return Query.boolean_query([(Occur.Should, term) for term in terms])
 
 
+def phrase(stems: Sequence[str]) -> Query:
+    return Query.phrase_query(SCHEMA, "text", [*stems]) if len(stems) > 1 else matching(stems, "text")
+
+
 def tagged(tags: Iterable[str]) -> Query:
     return Query.term_set_query(SCHEMA, "tag", list(tags))
 
@@ -161,7 +172,10 @@ class Conditions:
 
 def conditions(filters: Filters, articles: Sequence[str], works: Sequence[str]) -> Conditions:
     """`articles` and `works` are the ids to leave out."""
-    musts = [_any_of(_phrase(phrase) for phrase in term.split("|")) for term in filters.require]
+    musts = [
+        _any_of(phrase(_EVERY_WORD.analyze(_normal(one))) for one in term.split("|"))
+        for term in filters.require
+    ]
     if filters.from_year is not None or filters.to_year is not None:
         years = filters.from_year, filters.to_year
         musts.append(Query.range_query(SCHEMA, "year", tantivy.FieldType.Integer, *years))
@@ -184,11 +198,6 @@ def _tag(tag: str) -> Query:
 
 def _any_of(queries: Iterable[Query]) -> Query:
     return Query.boolean_query([(Occur.Should, query) for query in queries])
-
-
-def _phrase(phrase: str) -> Query:
-    stems = _EVERY_WORD.analyze(_normal(phrase))
-    return Query.phrase_query(SCHEMA, "text", [*stems]) if len(stems) > 1 else matching(stems, "text")
 
 
 def _normal(text: str) -> str:

@@ -1,6 +1,8 @@
-"""Orders passages, and the works that they cite."""
+"""Orders passages, and the works that they cite. benchmarks/search_tuning.py fits the weights."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -8,13 +10,28 @@ from stack.index.results import Passage
 from stack.index.shelf import Candidates
 
 
-def relevance(candidates: Candidates) -> np.ndarray:
-    """Both scores on one scale, since encoders and queries each have their own."""
-    return _standard(candidates.cosine) + _standard(candidates.bm25)
+@dataclass(frozen=True)
+class Weights:
+    # A passage's score, from its cosine and from BM25 on its sentence and on its block.
+    cosine: float = 1.0
+    sentence: float = 0.25  # above the fit, so that a sentence outranks the neighbours that share its block
+    block: float = 0.75
+    # A work's score, from its votes and its title.
+    sharpness: float = 0.55  # how much more a better passage's vote counts
+    crowding: float = 0.1  # how much less, when the passage cites many works
+    title: float = 0.75
+
+
+def relevance(candidates: Candidates, weights: Weights) -> np.ndarray:
+    """The scores are standardised first, since each encoder and each query has a scale of its own."""
+    scores = candidates.scores
+    if len(scores):
+        scores = (scores - scores.mean(axis=0)) / (scores.std(axis=0) + 1e-3)
+    return scores @ [weights.cosine, weights.sentence, weights.block]
 
 
 def votes(passages: Sequence[Passage]) -> dict[str, list[Passage]]:
-    """For each work, each citing article's best passage. `passages` come best first."""
+    """For each work, each citing article's best passage: one vote an article. `passages` come best first."""
     best: dict[str, dict[str, Passage]] = {}
     for passage in passages:
         for work in passage.works:
@@ -22,9 +39,15 @@ def votes(passages: Sequence[Passage]) -> dict[str, list[Passage]]:
     return {work: list(by_article.values()) for work, by_article in best.items()}
 
 
-def work_score(its_votes: Sequence[Passage]) -> float:
-    return float(sum(np.exp(vote.score / 2) / len(vote.works) ** 0.3 for vote in its_votes))
+def work_scores(
+    by_work: Mapping[str, Sequence[Passage]], titles: Mapping[str, float], weights: Weights
+) -> dict[str, float]:
+    """`titles` says how well each work's title matches the query."""
 
+    def strength(vote: Passage) -> float:
+        return math.exp(weights.sharpness * vote.score) / len(vote.works) ** weights.crowding
 
-def _standard(scores: np.ndarray) -> np.ndarray:
-    return (scores - scores.mean()) / (scores.std() + 1e-6) if len(scores) else scores
+    return {
+        work: math.log(sum(map(strength, its_votes))) + weights.title * titles.get(work, 0)
+        for work, its_votes in by_work.items()
+    }

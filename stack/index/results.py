@@ -20,6 +20,7 @@ class Passage:
     start: int
     end: int
     works: tuple[str, ...]
+    narrative: bool = False  # the sentence names a work that it cites: "Smith et al. showed"
     score: float = 0.0  # orders the passages of one query; higher is better
 
 

@@ -13,11 +13,11 @@ from stack.corpus.tables import Article, Work
 from stack.errors import InputError
 from stack.index import ranking
 from stack.index.config import MAX_QUERY_CHARACTERS, Filters
-from stack.index.coverage import is_covered
+from stack.index.coverage import Coverage
 from stack.index.entries import Record, ids_of, text_key
-from stack.index.keywords import Conditions, Keywords, conditions, keyed, tagged, words
+from stack.index.keywords import Conditions, Keywords, conditions, keyed, matching, tagged, words
 from stack.index.results import CitedWork, Library, Passage, SearchResult
-from stack.index.shelf import Question, Shelf
+from stack.index.shelf import Candidates, Question, Shelf
 from stack.index.vectors import VectorStore
 from stack.summarizer.encoder import Encoder
 from stack.workspace import Workspace
@@ -30,6 +30,8 @@ Row = TypeVar("Row", Article, Work)
 
 
 class Searcher:
+    weights = ranking.Weights()
+
     def __init__(self, workspace: str | os.PathLike[str] | Workspace) -> None:
         self.workspace = Workspace(workspace)
         self.manifest = self.workspace.require("index")
@@ -50,37 +52,42 @@ class Searcher:
     def search(self, text: str, filters: Filters | None = None, limit: int = 10) -> SearchResult:
         """The works that the library cites for a claim, and its own articles on it."""
         question = self._question(text)
-        votes = ranking.votes(self._ranked(question, filters, max(DEPTH, 3 * limit)))
-        scores = {work: ranking.work_score(its_votes) for work, its_votes in votes.items()}
+        coverage = self._coverage(question, filters)
+        votes = ranking.votes(self._ranked(question, coverage, filters, max(DEPTH, 3 * limit)))
+        scores = ranking.work_scores(votes, self._title_matches(question, votes), self.weights)
         best = sorted(scores, key=lambda work: (-scores[work], work))[:limit]
         works = self.works(best)
         cited = [CitedWork(works[id], scores[id], len(votes[id]), votes[id][:PASSAGES_SHOWN]) for id in best]
-        return SearchResult(text, cited, self._first_hand(question, filters, limit))
+        return SearchResult(text, cited, self._first_hand(question, coverage, filters, limit))
 
     def passages(self, text: str, k: int, filters: Filters | None = None) -> list[Passage]:
-        """The best k by keywords and vectors together. None, if the library doesn't cover the text."""
-        return self._ranked(self._question(text), filters, max(DEPTH, k))[:k]
+        """The best k by keywords and vectors together, or none if the library doesn't cover the text."""
+        question = self._question(text)
+        return self._ranked(question, self._coverage(question, filters), filters, max(DEPTH, k))[:k]
 
     def nearest(self, text: str, k: int, filters: Filters | None = None) -> tuple[list[Passage], np.ndarray]:
         """The k passages nearest by vector alone, and the vectors of their whole blocks."""
         question, passages = self._question(text), []
-        if self._ranked(question, filters, DEPTH):
+        if self._ranked(question, self._coverage(question, filters), filters, DEPTH):
             allowed, left_out = self._conditions(filters)
             keys = self._passages.nearest(question.vector, allowed, k)
             hits = self._passages.keywords.find(allowed.apply(keyed(keys)), 4 * k)
             cosine = self._store.get([hit.key for hit in hits]) @ question.vector
-            passages = _passages(self._passages.records(hits), cosine, left_out)[:k]
+            records = self._passages.records(hits)
+            passages = _passages(records, cosine, left_out | self._retracted(records, filters))[:k]
         return passages, self.encoder.embed([passage.text for passage in passages])
 
     def first_hand(self, text: str, k: int, filters: Filters | None = None) -> list[Article]:
         """The library's own articles, by title and abstract, best first."""
-        return self._first_hand(self._question(text), filters, k)
+        question = self._question(text)
+        return self._first_hand(question, self._coverage(question, filters), filters, k)
 
     def citing(self, work_id: str, k: int, filters: Filters | None = None) -> list[Passage]:
         """Up to k passages that cite a work, those that cite little else first."""
         allowed, left_out = self._conditions(filters)
         cites = tagged(f"cites {work.id}" for work in self.works([work_id]).values())
         records = self._passages.records(self._passages.keywords.find(allowed.apply(cites), max(DEPTH, k)))
+        left_out |= self._retracted(records, filters)
         return _passages(records, np.array([1 / len(record["works"]) for record in records]), left_out)[:k]
 
     def vectors(self, passages: Sequence[Passage]) -> np.ndarray:
@@ -110,7 +117,7 @@ class Searcher:
         with self._embedding:
             if new := [text for text in dict.fromkeys(texts) if text not in self._remembered]:
                 for text, vector in zip(new, self.encoder.embed(new), strict=True):
-                    self._remembered[text] = Question(words(text), vector)
+                    self._remembered[text] = Question(text, words(text), vector)
             questions = [self._remembered[text] for text in texts]
             while len(self._remembered) > REMEMBERED_QUERIES:
                 self._remembered.popitem(last=False)
@@ -126,28 +133,48 @@ class Searcher:
 
     def _retracted(self, records: Sequence[Record], filters: Filters | None) -> set[str]:
         """Those of the passages' works that were retracted, unless the filters keep them."""
-        if filters and filters.retracted:
+        if (filters and filters.retracted) or not self._works.frequency("tag", "retracted"):
             return set()
         cited = {work for record in records for work in record["works"]}
         query = tagged(["retracted"]).and_must_match(tagged(f"id {work.lower()}" for work in cited))
-        index = self._articles.keywords
-        return {id for hit in index.find(query, len(cited)) for id in ids_of(index.record(hit))}
+        return {self._works.record(hit)["id"] for hit in self._works.find(query, len(cited))}
 
-    def _ranked(self, question: Question, filters: Filters | None, depth: int) -> list[Passage]:
+    def _candidates(self, question: Question, allowed: Conditions, depth: int) -> Candidates:
+        """Passages like the query, and passages that cite works whose titles are."""
+        titled = self._works.find(matching(self._works.rarest(question.stems, "head"), "head"), depth // 5)
+        citing = tagged(f"cites {self._works.record(hit)['id']}" for hit in titled)
+        return self._passages.candidates(question, allowed, depth, also=citing)
+
+    def _title_matches(self, question: Question, works: Iterable[str]) -> dict[str, float]:
+        """BM25 of the best matching titles among `works`, standardised. The rest score 0."""
+        among = tagged(f"id {work.lower()}" for work in works)
+        hits = self._works.find(Conditions().apply(among, scored_by=matching(question.stems, "head")), DEPTH)
+        spread = np.std([hit.score for hit in hits] or [0]) + 1
+        return {self._works.record(hit)["id"]: float((hit.score - hits[-1].score) / spread) for hit in hits}
+
+    def _coverage(self, question: Question, filters: Filters | None) -> Coverage:
+        """Judged on the whole library, so that a narrow filter doesn't pass for a lack of evidence."""
+        everything = conditions(Filters(retracted=bool(filters and filters.retracted)), (), ())
+        return Coverage(self._passages.keywords, question.text, everything)
+
+    def _ranked(
+        self, question: Question, coverage: Coverage, filters: Filters | None, depth: int
+    ) -> list[Passage]:
+        if not coverage.best_share:
+            return []
         allowed, left_out = self._conditions(filters)
-        candidates = self._passages.candidates(question, allowed, depth)
+        candidates = self._candidates(question, allowed, depth)
         left_out |= self._retracted(candidates.records, filters)
-        passages = _passages(candidates.records, ranking.relevance(candidates), left_out)
-        weights = {stem: self._passages.keywords.idf(stem) for stem in question.stems}
-        return passages if is_covered(weights, [passage.text for passage in passages[:30]]) else []
+        passages = _passages(candidates.records, ranking.relevance(candidates, self.weights), left_out)
+        return passages if coverage.is_near(passage.text for passage in passages) else []
 
-    def _first_hand(self, question: Question, filters: Filters | None, k: int) -> list[Article]:
+    def _first_hand(
+        self, question: Question, coverage: Coverage, filters: Filters | None, k: int
+    ) -> list[Article]:
         candidates = self._articles.candidates(question, self._conditions(filters)[0], max(20, k))
-        weights = {stem: self._articles.keywords.idf(stem) for stem in question.stems}
-        ranked = (
-            _row(Article, candidates.records[row]) for row in np.argsort(-ranking.relevance(candidates))
-        )
-        return [a for a in ranked if is_covered(weights, [f"{a.title or ''} {a.abstract or ''}"])][:k]
+        order = np.argsort(-ranking.relevance(candidates, self.weights), kind="stable")
+        ranked = (_row(Article, candidates.records[row]) for row in order)
+        return [a for a in ranked if coverage.is_subject_of(f"{a.title or ''} {a.abstract or ''}")][:k]
 
 
 def _passages(records: Sequence[Record], scores: np.ndarray, left_out: set[str]) -> list[Passage]:

@@ -19,6 +19,7 @@ FEW = 4000  # when filters leave no more entries than this, each one's vector is
 class Question:
     """A query, as each index reads it."""
 
+    text: str
     stems: list[str]
     vector: np.ndarray
 
@@ -28,8 +29,7 @@ class Candidates:
     """Entries that either index proposed, with both indexes' scores."""
 
     records: list[Record]
-    cosine: np.ndarray
-    bm25: np.ndarray
+    scores: np.ndarray  # a row for each: the cosine, BM25 on the head, and BM25 on the text
 
 
 class Shelf:
@@ -38,14 +38,24 @@ class Shelf:
         self._neighbours = Neighbours(neighbours, store)
         self._store = store
 
-    def candidates(self, question: Question, conditions: Conditions, depth: int) -> Candidates:
+    def candidates(
+        self, question: Question, conditions: Conditions, depth: int, also: Query | None = None
+    ) -> Candidates:
+        """The best `depth` by each index, and the best by keywords among the entries that match `also`."""
         rarest = matching(self.keywords.rarest(question.stems, "text"), "head", "text")
-        keys = [hit.key for hit in self.keywords.find(conditions.apply(rarest), depth)]
-        keys += self.nearest(question.vector, conditions, depth)
-        scored = conditions.apply(keyed(keys), scored_by=matching(question.stems, "head", "text"))
-        hits = self.keywords.find(scored, 4 * depth)  # several entries may have one text, and so one key
-        cosine = self._store.get([hit.key for hit in hits]) @ question.vector
-        return Candidates(self.records(hits), cosine, np.array([hit.score for hit in hits]))
+        hits = self.keywords.find(conditions.apply(rarest), depth)
+        if also is not None:
+            hits += self.keywords.find(conditions.apply(also, scored_by=rarest), depth // 2)
+        chosen = keyed([*(hit.key for hit in hits), *self.nearest(question.vector, conditions, depth)])
+        # Several entries may have one text, and so one key.
+        hits, by_head = (
+            self.keywords.find(conditions.apply(chosen, scored_by=matching(question.stems, field)), 5 * depth)
+            for field in ("text", "head")
+        )
+        heads = {hit.key: hit.score for hit in by_head}
+        cosines = self._store.get([hit.key for hit in hits]) @ question.vector
+        scores = np.column_stack([cosines, [heads.get(h.key, 0) for h in hits], [h.score for h in hits]])
+        return Candidates(self.records(hits), scores)
 
     def nearest(self, vector: np.ndarray, conditions: Conditions, k: int) -> list[int]:
         """The keys of the k nearest texts that meet the conditions."""

@@ -16,8 +16,8 @@ from tests import library
 
 ray.cloudpickle.register_pickle_by_value(sys.modules[__name__])
 
-CLAIMS = {work: claim for works in library.WORKS.values() for work, _, claim in works}
 TITLES = {work: title for works in library.WORKS.values() for work, title, _ in works}
+TITLES |= {450: "Mosaic virus", 451: "Cyanide in tubers"}
 
 
 @dataclasses.dataclass
@@ -59,7 +59,8 @@ class Shelved:
             {"id": f"pmid:{n}", "title": TITLES.get(n), "authors": ["Ito, A"], "aliases": [f"doi:10.1/w{n}"]}
             for n in sorted(cited)
         ]
-        return pa.Table.from_pylist(rows, WORKS)
+        retracted = {f"pmid:{n}" for n, paper in self.papers.items() if paper.get("retracted")}
+        return pa.Table.from_pylist([row | {"retracted": row["id"] in retracted} for row in rows], WORKS)
 
     def index(self, **options):
         return build_index(IndexConfig(**options), self)
@@ -111,6 +112,7 @@ def indexed(cluster, tiny_encoder, tmp_path_factory):
         retracted=True,
     )
     corpus.add(2021, ("Garlic extract was said to cure malaria in children.", 2020))
+    corpus.add(2022, ("Cassava cyanide and cassava mosaic are well studied.", 450, 451))
     corpus.add(2030, title="Teff tolerates lodging", abstract="A dwarf teff line stood upright in storms.")
     corpus.index(encoder=tiny_encoder)
     return corpus

@@ -42,6 +42,11 @@ def test_a_gene_name_is_matched_exactly(searcher, gene, work):
     assert cited(searcher, f"{gene} protects leaves")[0] == work
 
 
+def test_among_works_cited_together_the_one_whose_title_matches_comes_first(searcher):
+    assert cited(searcher, "cassava cyanide")[0] == "pmid:451"
+    assert cited(searcher, "cassava mosaic")[0] == "pmid:450"
+
+
 def test_an_article_that_nobody_cites_is_found_first_hand(searcher):
     result = searcher.search("dwarf teff lodging")
     assert [article.id for article in result.first_hand] == ["pmid:2030"]
