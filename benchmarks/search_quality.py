@@ -2,8 +2,8 @@
 
     python benchmarks/search_quality.py WORKSPACE QUERIES.jsonl [--method whole ...]
 
-A query is {"query": text, "works": [[id, ...], ...]}, with each cited work under all its ids. One that names its
-`article`, as those of search_queries.py do, is searched with that article left out.
+A query is {"query": text, "works": [[id, ...], ...]}, with each cited work under all its ids. One that names
+its `article`, as those of search_queries.py do, is searched with that article left out.
 """
 
 import json
