@@ -37,8 +37,10 @@ INSIDE = [
     "Drought tolerance in pearl millet",
     "Gluten proteins and dough quality",
     "Rice domestication",
-    "# Foxtail millet\n## Origin\n- domestication in China\n## As a model\n- small genome\n- C4 photosynthesis",
-    "# Rice and its pests\n## Brown planthopper\n- resistance genes\n- insecticide resistance\n## Blast\n- effectors",
+    "# Foxtail millet\n## Origin\n- domestication in China\n"
+    "## As a model\n- small genome\n- C4 photosynthesis",
+    "# Rice and its pests\n## Brown planthopper\n- resistance genes\n- insecticide resistance\n"
+    "## Blast\n- effectors",
     "# Wheat quality\nPre-harvest sprouting lowers flour quality.\nSeed dormancy depends on abscisic acid.",
     "# Basil\n## Chemistry\n- rosmarinic acid\n- essential oil chemotypes\n## Uses\n- antioxidant activity",
 ]

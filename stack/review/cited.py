@@ -37,7 +37,7 @@ def cited_sections(
         _of_sketch(sketch, evidence, config) if sketch.parts else _of_topic(sketch.title, evidence, config)
     )
     slots = [slot for draft in drafts for slot in draft.slots]
-    selection = Selection(tag, sum(min(slot.size, len(slot.claims)) for slot in slots))
+    selection = Selection(tag, slots)
     notes = [note for id in config.include if (note := _include(id, drafts, evidence, selection))]
     selection.fill(slots)
     closings = [_open_questions(draft, config) for draft in drafts]
@@ -69,7 +69,12 @@ def _of_sketch(sketch: Sketch, evidence: Evidence, config: ReviewConfig) -> list
         subjects = [Subject.of(prompt, evidence.idf) for prompt in part.prompts]
         evidence.searcher.prefetch([subject.query for subject in subjects])
         slots = [
-            Slot(group(evidence.candidates(subject)), config.statements, _wanted(prompt, config))
+            Slot(
+                group(evidence.candidates(subject)),
+                config.statements,
+                _wanted(prompt, config),
+                subject.is_short,
+            )
             for prompt, subject in zip(part.prompts, subjects, strict=True)
         ]
         drafts.append(_Draft(part, subjects, slots))
@@ -81,12 +86,15 @@ def _of_topic(topic: str, evidence: Evidence, config: ReviewConfig) -> list[_Dra
     subject, wanted = Subject.of(Prompt(topic), evidence.idf), _wanted(Prompt(topic), config)
     is_broad = bool(wanted) and len(subject.terms) < BROAD and config.themes > 1
     claims = group(evidence.candidates(subject, TOPIC_DEPTH if is_broad else DEPTH))
+    if is_broad and 0 < len(claims) < config.statements:  # a small library that only touches the topic
+        claims = group(evidence.candidates(replace(subject, is_loose=True)))
     claims = [claim for claim in claims if claim.role in (*wanted, "question")]
     divided = (
         themes.divide(claims, subject, config.themes, config.statements, evidence.idf) if is_broad else []
     )
     if not divided:
-        return [_Draft(Part(topic), [subject], [Slot(claims, config.themes * config.statements, wanted)])]
+        slot = Slot(claims, config.themes * config.statements, wanted, subject.is_short)
+        return [_Draft(Part(topic), [subject], [slot])]
     prompts = [Prompt(topic), *(Prompt(f"{topic}: {heading}") for heading, _ in divided[1:])]
     return [
         _Draft(Part(heading), [Subject.of(prompt, evidence.idf)], [Slot(held, config.statements, wanted)])

@@ -63,7 +63,10 @@ class Evidence:
         return max((acclaim.get(work, 0.0) for acclaim in self.acclaim.values()), default=0.0)
 
     def candidates(self, subject: Subject, depth: int = DEPTH) -> list[Candidate]:
-        passages = self.searcher.passages(subject.query, depth, subject.narrow(self.filters))
+        filters = subject.narrow(self.filters)
+        passages = self.searcher.passages(subject.query, depth, filters)
+        if not passages and subject.point != subject.query:  # the library may lack only a heading's words
+            passages = self.searcher.passages(subject.point, depth, filters)
         return self.quotable(passages, subject)
 
     def quotable(

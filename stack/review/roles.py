@@ -8,7 +8,7 @@ from stack.review.cues import cue
 Role = Literal["finding", "method", "question"]
 Tag = Callable[[list[str]], Sequence[tuple[str, float]]]  # sentences to (label, confidence)
 
-SURE = 0.9  # the tagger learned from Results sections, and below this it is often wrong on citing sentences
+SURE = 0.8  # the tagger learned from Results sections, and below this it is often wrong on citing sentences
 _ROLES: dict[str, Role] = {
     "method": "method",
     "goal": "method",

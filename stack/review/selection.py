@@ -12,8 +12,10 @@ from stack.review.results import Statement
 REPEATS = 0.42  # a sentence this similar to an earlier one of its point repeats it
 SAME_WORDS = 0.5  # between points, whose vectors have different origins, only words are compared
 FRESH = 3.0  # in votes: what a sentence adds that nobody else says
-FEW = 5
-WEAKEST = 0.06  # of the point's best score; a short answer beats a padded one
+FEW = 5  # statements that are reordered among themselves
+# Of a point's best score: a short answer beats a padded one. No sentence covers a long point, so there
+# the scores say less.
+WEAKEST, WEAKEST_FOR_A_LONG_POINT = 0.15, 0.04
 
 
 @dataclass(eq=False)
@@ -30,10 +32,12 @@ class Slot:
     claims: list[Claim]  # best first
     size: int
     accepts: frozenset[roles.Role]
+    is_short: bool = True
     chosen: list[Choice] = field(default_factory=list)
 
     def eligible(self) -> list[Claim]:
-        floor = WEAKEST * max((claim.score for claim in self.claims), default=0)
+        floor = WEAKEST if self.is_short else WEAKEST_FOR_A_LONG_POINT
+        floor *= max((claim.score for claim in self.claims), default=0)
         return [claim for claim in self.claims if claim.role in self.accepts and claim.score >= floor]
 
     def ranked(self) -> list[Claim]:
@@ -57,11 +61,21 @@ class Slot:
         return [choice.claim.statement(choice.sentence, choice.contrary) for choice in ordered]
 
 
+def _is_outnumbered(claim: Claim, sentence: Candidate, slot: Slot) -> bool:
+    """The larger side of a dispute is the statement, and the smaller its contrary evidence."""
+    against = set(claim.contrary(sentence))
+    return any(
+        len(o.members) > len(claim.members) and against.intersection(o.members) for o in slot.eligible()
+    )
+
+
 class Selection:
-    def __init__(self, tag: roles.Tag, statements: int) -> None:
+    def __init__(self, tag: roles.Tag, slots: Sequence[Slot]) -> None:
         self._tag = tag
         self._tagged: dict[str, roles.Role] = {}
-        self._most_from_one = max(2, statements // 8)
+        statements = sum(min(slot.size, len(slot.claims)) for slot in slots)
+        articles = {member.article.id for slot in slots for claim in slot.claims for member in claim.members}
+        self._most_from_one = max(2, statements // 8, min(4, statements // max(1, len(articles))))
         self._quoted: Counter[str] = Counter()
         self._said: list[Candidate] = []
         self._spent: set[str] = set()  # sentences that are quoted, or stand behind a quoted one
@@ -102,12 +116,12 @@ class Selection:
                 member
                 for member in claim.members
                 if self._quoted[member.article.id] < self._most_from_one
-                and here[member.article.id] < max(1, slot.size // 3)
+                and here[member.article.id] < max(1, slot.size // 3, self._most_from_one - 2)
             )
             if (sentence := next(has_room, None)) and not self._repeats(sentence, slot):
                 if claim.role == "finding":
                     claim.role = self.role(sentence)
-                if claim.role in slot.accepts:
+                if claim.role in slot.accepts and not _is_outnumbered(claim, sentence, slot):
                     return claim, sentence
         return None
 

@@ -89,11 +89,13 @@ def _senses(word: str) -> list[str]:
 
 @dataclass(frozen=True)
 class Subject:
-    query: str
+    point: str
+    query: str  # the point, with its headings and its organism
     organisms: frozenset[Organism]
     terms: dict[str, float]  # the point's own stems by rarity, but for its host, which `fit` checks
     setting: dict[str, float]  # those of the headings above it
     shorts: dict[str, str] = field(default_factory=dict)  # how articles abbreviate its phrases
+    is_loose: bool = False  # whether a part of the point will do
 
     @classmethod
     def of(cls, prompt: Prompt, idf: Callable[[str], float]) -> "Subject":
@@ -115,13 +117,13 @@ class Subject:
         query = " ".join([query, *(s for s, name in SYMBOLS.items() if f" {name} " in spaced and len(s) > 1)])
         setting = {stem: w for stem, w in setting.items() if stem not in terms and stem not in hosts}
         terms = {stem: weight for stem, weight in terms.items() if stem not in hosts}
-        return cls(query, frozenset(organisms), terms, setting)
+        return cls(texts[0], query, frozenset(organisms), terms, setting)
 
     @property
     def enough(self) -> float:
         """The coverage that a sentence needs: most of a short point, and less of a long one."""
         count = max(1, len(self.terms))
-        return min(0.65, 1.2 / count**0.5, 3 / count)
+        return min(0.65, 1.2 / count**0.5, 3 / count) * (0.6 if self.is_loose else 1.0)
 
     @property
     def is_generic(self) -> bool:
@@ -164,7 +166,7 @@ class Subject:
     def misses(self, text: str) -> bool:
         """Whether the text lacks the rarest term of a short point, without which it is another point."""
         stem, weight = max(self.terms.items(), key=lambda item: item[1], default=("", 0.0))
-        return self.is_short and weight >= RARE and not self._share({stem: 1}, text)
+        return self.is_short and not self.is_loose and weight >= RARE and not self._share({stem: 1}, text)
 
     def in_setting(self, *texts: str) -> float:
         return self._share(self.setting, *texts)

@@ -39,7 +39,7 @@ def test_agreeing_sentences_become_one_statement_with_honest_support(shelf):
     "dissent",
     [
         "Silicon fertilizer did not increase the grain yield of rice under drought.",
-        "However, silicon fertilizer reduces the grain yield of rice under drought.",
+        "However, silicon fertilizer reduces the grain yield of rice under drought by 12%.",
     ],
 )
 def test_one_dissenter_is_shown_against_five_and_is_not_counted_as_support(shelf, dissent):
@@ -168,11 +168,11 @@ def test_a_requested_work_is_cited_or_the_review_says_why_not(shelf):
     shelf.add(("Terraces hold back the monsoon rain on steep slopes.", 7))
     shelf.add(("These lines did better than all of the others.", 8))
     own = shelf.add(abstract="Our results show that terraces double the harvest.")
-    review = shelf.review("drought in rice", include=("pmid:7", "pmid:8", "pmid:6", own))
+    review = shelf.review("drought in rice", include=("7", "PMID: 8", "https://doi.org/10.1/X", own))
     assert ("pmid:7",) in [statement.works for statement in review.sections[0].statements]
     assert texts(review, "recent") == ["Our results show that terraces double the harvest."]
     assert "pmid:8 was to be included, but the library has no finding" in review.notes[0]
-    assert "pmid:6 was to be included, but the library neither holds nor cites it" in review.notes[1]
+    assert "doi:10.1/x was to be included, but the library neither holds nor cites it" in review.notes[1]
 
 
 OPENINGS = ["", "However, ", "In addition, also ", "These ", "Thus "]
