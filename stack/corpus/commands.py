@@ -1,16 +1,55 @@
-"""`litstack blocks` and `litstack ingest`."""
+"""`litstack fetch`, `litstack blocks` and `litstack ingest`."""
 
 import json
+from typing import Any
 
 import click
 
 from stack.cluster import ray_session
+from stack.corpus.config import FetchConfig
 from stack.errors import InputError
-from stack.options import verbose_option, workspace_option
+from stack.options import config_options, configure, verbose_option, workspace_option
 from stack.progress import say
 from stack.workspace import Workspace
 
 _PRINTED = ("id", "pmid", "doi", "title", "year", "authors", "venue")
+
+
+@click.command()
+@click.argument("query", required=False)
+@click.option("--all", "everything", is_flag=True, help="Mirror all of PMC's open-access bucket, on Ray.")
+@click.option("--to", required=True, help="A folder, or an object-store URI.")
+@config_options(FetchConfig)
+@verbose_option
+def fetch(query: str | None, everything: bool, to: str, verbose: bool, **options: Any) -> None:
+    """Download the open-access articles that match QUERY, or that a file of PMCIDs names.
+
+    Run it again to resume, or to get what is new.
+    """
+    from stack.corpus.download import FAILED, FETCHED, PRESENT, describe
+
+    if everything == bool(query and query.strip()):
+        raise click.UsageError("Give either a QUERY, a file of PMCIDs, or --all.")
+    if not to:
+        raise click.UsageError("Give a folder with --to.")
+    config, folder = configure(FetchConfig(), options), Workspace(to)
+    if query and not everything:
+        from stack.corpus.europepmc import fetch_articles
+
+        counts = fetch_articles(query, folder, config)
+    else:
+        with ray_session(verbose, folder):
+            from stack.corpus.mirror import mirror
+
+            counts = mirror(folder, config)
+    if not counts.total():
+        raise InputError("no open-access article matches. Try a broader query")
+    if counts[FAILED] and not counts[FETCHED] + counts[PRESENT]:
+        raise InputError(f"no article could be downloaded: {describe(counts)}")
+    say(f"articles: {describe(counts)}")
+    say("They come from the U.S. National Library of Medicine, and a copy may be out of date.")
+    if counts[FETCHED] + counts[PRESENT]:
+        say(f"Next: litstack build {folder.name} -w WORKSPACE")
 
 
 @click.command()
@@ -71,4 +110,4 @@ def ingest(sources: tuple[str, ...], workspace: Workspace, verbose: bool) -> Non
         say(describe(*ingest(located, workspace), workspace))
 
 
-COMMANDS = (blocks, ingest)
+COMMANDS = (fetch, blocks, ingest)
