@@ -23,7 +23,7 @@ class Block(NamedTuple):
 
 
 def read_blocks(document: Document) -> Iterator[Block]:
-    for number, paragraph in enumerate(document.paragraphs):
+    for paragraph in document.paragraphs:
         if not paragraph.citations:
             continue
         text, anchors = strip_marks(paragraph, document.references)
@@ -48,7 +48,7 @@ def read_blocks(document: Document) -> Iterator[Block]:
             start = sum(map(len, sentences[first:position])) + position - first
             yield Block(
                 section,
-                number,
+                paragraph.number,
                 position,
                 " ".join(sentences[first : position + CONTEXT + 1]),
                 start,

@@ -66,7 +66,7 @@ def blocks(files: tuple[str, ...]) -> None:
         try:
             if entry.problem:
                 raise entry.problem
-            documents = read_documents(entry.xml)
+            documents = read_documents(entry.xml, citing_only=True)
         except Unusable as problem:
             problems.append(f"{entry.name}: {problem}")
             continue

@@ -107,6 +107,7 @@ def save(folder: Workspace, name: str, content: bytes) -> None:
     with folder.create(scratch) as file:
         file.write(content)
     if folder.is_local:
+        Path(folder.path(name)).parent.mkdir(exist_ok=True)
         Path(folder.path(scratch)).replace(folder.path(name))
 
 

@@ -40,7 +40,7 @@ def read_pmcids(path: str) -> list[str]:
     pmcids, without = [], 0
     for number, line in enumerate(read_text(path).splitlines(), 1):
         content = line.strip(" \t\xa0,;\"'")
-        if content.isdecimal():
+        if line.strip(' \xa0"').isdecimal():
             raise InputError(f"{path}, line {number}: {content} may be a PMID. Write PMCIDs as PMC1234567")
         if content and not content.startswith("#"):
             found = _PMCID.findall(content)
@@ -135,6 +135,6 @@ def _full_text(body: bytes) -> tuple[bytes, str | None] | None:
     if not body.strip():
         return None
     try:
-        return body, read_documents(body)[0].article.licence
+        return body, read_documents(body, citing_only=True)[0].article.licence
     except Unusable as problem:  # cut short, or an error sent as HTTP 200
         raise Failure(str(problem)) from None

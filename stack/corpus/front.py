@@ -83,23 +83,21 @@ def read_front(article: Element, meta: Element) -> tuple[Article, Edition]:
     )
 
 
-def licence_code(text: str) -> str | None:
-    """ "CC BY-NC" and the like, from a licence's URL, code or wording. None if it isn't Creative Commons."""
+def _licence_code(text: str) -> str | None:
+    """A code such as CC BY-NC, from a licence's URL or wording. None if it isn't Creative Commons."""
     text = text.lower()
-    if found := _CC_URL.search(text) or _CC_NAME.search(text):
-        if found[1] in (None, "0"):
-            return "CC0"
+    found = _CC_URL.search(text) or _CC_NAME.search(text)
+    if found and found[1] not in (None, "0"):
         terms = [term for term in _CC_TERMS if term.lower() in found[1]]
-    elif "creative commons" in text and "attribution" in text:
+    elif "creative commons" in text and "attribution" in text:  # a CC0 beside it is for the data alone
         terms = [term for term, wording in _CC_TERMS.items() if re.search(wording, text)]
     else:
-        return None
+        return "CC0" if found else None
     return "-".join(["CC BY", *terms])
 
 
 def _licence(meta: Element) -> str | None:
     for licence in meta.iter("license"):
-        # The wording comes before the links inside it: BMC's also links CC0, for the data alone.
         links = (element.get(HREF, "") for element in licence.iterdescendants())
         for text in (
             licence.get(HREF, ""),
@@ -107,9 +105,9 @@ def _licence(meta: Element) -> str | None:
             *links,
             licence.get("license-type", ""),
         ):
-            if code := licence_code(text):
+            if code := _licence_code(text):
                 return code
-    return licence_code(text_of(meta.find(".//copyright-statement")))
+    return _licence_code(text_of(meta.find(".//copyright-statement")))
 
 
 def _author(contrib: Element) -> str:

@@ -3,7 +3,7 @@
 A mark that is an aside goes, with its brackets and cues: "(see [3] for a review)". A mark that is part of
 the grammar becomes its authors' names: "as shown by [3]" reads "as shown by Smith et al."
 
-While the rules run, each mark is one private-use character, whose code is its number in the paragraph.
+While the rules run, each mark is one character that XML can't hold, a surrogate, whose code numbers it.
 """
 
 import re
@@ -14,9 +14,8 @@ from stack.corpus.prose import Paragraph
 from stack.corpus.sentences import is_abbreviation
 from stack.corpus.tables import Work
 
-_FIRST = 0x100000
-MAX_MARKS = 0xFFFE
-_CODES = "\U00100000-\U0010ffff"
+_FIRST, MAX_MARKS = 0xD800, 2047
+_CODES = r"\ud800-\udfff"
 _M = f"[{_CODES}]"
 _ASIDE = "\x01"  # stands before marks whose brackets are gone
 _MARK = re.compile(_M)
@@ -34,15 +33,16 @@ _YEAR = r"(?:1[6-9]|20)\d\d[a-z]?"
 _NAME = r"(?:(?:van|von|de[nrl]?|d[aiou]s?|l[ae]|[ae]l|ter)[ -]){0,2}(?:d['’])?[^\W\d_a-z][\w'’‐-]*+"
 _AUTHORS = rf"{_NAME}(?: {_NAME}){{0,2}}(?:,? et\.? al\b\.?| (?:and|&) {_NAME}(?: {_NAME})?)?"
 _DATED = re.compile(rf"(.*?[^\W\d].*?)[ ,]*[(\[]?(?:{_YEAR}|n\.d\.|in press)(?!\w).*")
+_PLAINLY_DATED = re.compile(rf"([^\d()\[\]]+[^\d()\[\], ]),? (?:{_YEAR}|\({_YEAR}\))")
 _YEAR_ALONE = re.compile(_YEAR)
 _AUTHORS_BEFORE = re.compile(rf"(?<![\w'’‐-])({_AUTHORS})[ ,]*$")
 _MORE_YEARS = re.compile(rf"(?:[,;] ?(?:{_YEAR}|[a-h])(?= ?[,;)\]]))+")
 _UNLINKED = re.compile(rf"{_AUTHORS}(?:,|(?<=al\.)|(?<=al)) ?{_YEAR}(?:, ?{_YEAR})*")
 _UNLINKED_ASIDE = re.compile(
-    rf" ?\((?:(?:e\.g\.|see),? )?{_UNLINKED.pattern}(?:[;,] {_UNLINKED.pattern})*\)"
-    rf"|(?:(?<= al\.)|(?<= al)),? \({_YEAR}\)"
+    rf"\((?:(?:(?:e\.g\.|see),? )?{_UNLINKED.pattern}(?:[;,] {_UNLINKED.pattern})*"
+    rf"|(?:(?<= al\. \()|(?<= al \()|(?<= al\., \()){_YEAR})\)"
 )
-_LOOKS_DATED = re.compile(r"\d\d[a-z]?\)")
+_LOOKS_DATED = re.compile(r"\)(?:(?<=\d{4}\))|(?<=\d{4}[a-z]\)))")
 _CUES = re.compile(
     r"(?:[\W_]|(?:see|also|e\.? ?g|i\.? ?e|c\.?f|viz|for|an?|the|recent(?:ly)?|reviews?|reviewed|"
     r"overview|in|by|refs?|references?|and|or|but|examples?|instance|cited|there(?:in)?|within|"
@@ -61,7 +61,10 @@ _OBJECT_OF = re.compile(
     r"|(?P<ref>(?:^| )refs?\b\.?))$",
     re.IGNORECASE,
 )
-_LAST_WORDS = re.compile(r"\(?(?:by|in|o[fn]|from|see|also|following|unlike|per|cf|to|with|e\.g|ex|inst|ref)")
+_LAST_WORDS = {  # of the pattern above, as a quick test
+    *("by", "in", "of", "from", "see", "also", "following", "unlike", "per", "cf", "to", "with", "on"),
+    *("e.g", "example", "instance", "ref", "refs", "reference", "references"),
+}
 _REPORTS = re.compile(
     r",? (?:(?:also|have|has|had|further|first|\w+ly) )?(?:found|show(?:s|ed|n)?|made|did|gave|took|wrote|"
     r"(?:report|suggest|present|develop|conduct|perform|confirm|reveal|explain|employ|record|detect|claim|"
@@ -79,26 +82,28 @@ class Anchor(NamedTuple):
     """Where marks stood: just after `text[offset - 1]`."""
 
     offset: int
-    references: list[str]
+    references: tuple[str, ...]
     narrative: bool
 
 
-class _Mark(NamedTuple):
-    references: tuple[str, ...]
-    names: str  # the authors, if the mark itself printed them
+_Mark = tuple[tuple[str, ...], str]  # its references, and their authors if the mark itself printed them
 
 
 def strip_marks(paragraph: Paragraph, works: Mapping[str, Work]) -> tuple[str, list[Anchor]]:
     """The clean text. Where "et al." ends a sentence it has both stops, so that the end can be found."""
     text, marks = _encode(paragraph, works)
-    text = _BARE.sub(_unwrap, text)
-    text = _BRACKETS.sub(_prune_brackets, text)
-    clean, *rest = _RUNS.split(text)
+    text = _BRACKETS.sub(_prune_brackets, _BARE.sub(_unwrap, text))
+    rest = iter(_RUNS.split(text))
+    clean = next(rest)
     done, length, anchors = [], 0, []
-    for run, after in zip(rest[::2], rest[1::2], strict=True):
-        cited = [marks[ord(code) - _FIRST] for code in (run if len(run) == 1 else _MARK.findall(run))]
-        references = [key for mark in cited for key in mark.references]
-        if len(clean) > 200:  # the rules look back no further
+    for run, after in zip(rest, rest, strict=True):
+        if len(run) == 1:
+            cited = [marks[ord(run) - _FIRST]]
+            references = cited[0][0]
+        else:
+            cited = [marks[ord(code) - _FIRST] for code in _MARK.findall(run)]
+            references = tuple([key for keys, _ in cited for key in keys])
+        if len(clean) > 400:  # the rules look back no further than is kept
             done.append(clean[:-100])
             length, clean = length + len(clean) - 100, clean[-100:]
         clean, after, narrative = _rewrite(clean, run, cited, after, works)
@@ -109,35 +114,45 @@ def strip_marks(paragraph: Paragraph, works: Mapping[str, Work]) -> tuple[str, l
 
 def _encode(paragraph: Paragraph, works: Mapping[str, Work]) -> tuple[str, list[_Mark]]:
     text, at = paragraph.text, 0
-    if not text.isascii():
-        text = _MARK.sub("\ufffd", text)
-    pieces, marks = [], list[_Mark]()
+    pieces: list[str] = []
+    marks: list[_Mark] = []
     for start, end, references in paragraph.citations:
         gap, label = text[at:start], text[start:end]
-        code, names, at = chr(_FIRST + len(marks)), "", max(at, end)
-        if not (label.isdigit() and len(label) < 4):
-            core = label.lstrip("([").rstrip(";,: ")
-            lead = label[: len(label) - len(label.lstrip("(["))]
-            if dated := _DATED.fullmatch(core[:300]):
-                names = dated[1]
-            elif _YEAR_ALONE.match(core):
-                if not lead:
-                    gap, names = _take_authors(gap, works[references[0]] if references else None)
-            elif len(core) > 3 and core[0].isalpha() and not core.lower().startswith("ref"):
-                names = core.rstrip(")]")
-            # Brackets that the link opens or closes for the text around it stay.
-            unclosed = core.count("(") + core.count("[") - core.count(")") - core.count("]")
-            if unclosed > 0 and names:
-                gap, names, lead = f"{gap}{lead}{names} ", "", "("
-            tail = ")" * -unclosed + label[len(label.rstrip(";,: ")) :]
-            code = lead + code + tail
-            if not tail and (more := _MORE_YEARS.match(text, end)):
+        code, names, at = chr(_FIRST + len(marks)), "", end
+        if (len(label) > 3 and label[-1] != "]") or not label.strip("[]").isdigit():
+            if plain := _PLAINLY_DATED.fullmatch(label):
+                names = plain[1]
+            else:
+                gap, code, names = _read_label(gap, label, code, works[references[0]] if references else None)
+            if text[end : end + 1] in ",;" and (more := _MORE_YEARS.match(text, end)):
                 at = more.end()
+        elif len(label) > 1 and not label.isdigit():
+            code = "[" * (label[0] == "[") + code + "]" * (label[-1] == "]")
         pieces += (gap, code)
-        marks.append(_Mark(references, names))
+        marks.append((references, names))
     pieces.append(text[at:])
     text = "".join(pieces)
-    return (_UNLINKED_ASIDE.sub("", text) if _LOOKS_DATED.search(text) else text), marks
+    if _LOOKS_DATED.search(text):  # citations that the publisher didn't link
+        text = _UNLINKED_ASIDE.sub(_ASIDE + chr(_FIRST + len(marks)), text)
+        marks.append(((), ""))
+    return text, marks
+
+
+def _read_label(gap: str, label: str, code: str, work: Work | None) -> tuple[str, str, str]:
+    """The text before a link, its code amid any punctuation that it holds for the text, and its names."""
+    core, names = label.lstrip("([").rstrip(";,: "), ""
+    lead = label[: len(label) - len(label.lstrip("(["))]
+    if _YEAR_ALONE.match(core):
+        if not lead:
+            gap, names = _take_authors(gap, work)
+    elif dated := _DATED.fullmatch(core[:300]):
+        names = dated[1]
+    elif len(core) > 3 and core[0].isalpha() and not core.lower().startswith("ref"):
+        names = core.rstrip(")]")
+    unclosed = core.count("(") + core.count("[") - core.count(")") - core.count("]")
+    if unclosed > 0 and names:
+        gap, names, lead = f"{gap}{lead}{names} ", "", "("
+    return gap, lead + code + ")" * -unclosed + label[len(label.rstrip(";,: ")) :], names
 
 
 def _take_authors(gap: str, work: Work | None) -> tuple[str, str]:
@@ -182,14 +197,13 @@ def _rewrite(
     stem = before.rstrip()
     spaced = stem != before or not stem
     word = stem[stem.rfind(" ") + 1 :]
-
     stopped = word.endswith((".", "?", "!")) and not is_abbreviation(word[:-1].lstrip("("))
 
-    if cited[0].names and not aside and not (stopped and after[:1] in ("", ".")):
+    if cited[0][1] and not aside and not (stopped and after[:1] in ("", ".")):
         unbracketed = cited[: len(_MARK.findall(run.partition(_ASIDE)[0]))]
         space = " " if before[-1:].isalnum() else ""
         return before + space + _names(unbracketed, works), _apart(after), True
-    if _LAST_WORDS.match(word.lower()) and (governed := _OBJECT_OF.search(stem[-50:])):
+    if word.lower().lstrip("(").rstrip(".,") in _LAST_WORDS and (governed := _OBJECT_OF.search(stem[-50:])):
         dropped = len(governed["word"] or governed["ref"] or "")
         return f"{stem[: len(stem) - dropped]} {_names(cited, works)}".lstrip(), _apart(after), True
     if after[:1] == ")" and word in ("and", "with", "or", "&", "also"):
@@ -205,6 +219,8 @@ def _rewrite(
     elif spaced and after[1:2].islower() and _is_subject(stem, stopped, after):
         names = _names(cited, works)
         return f"{stem} {names[0].upper()}{names[1:]}".lstrip(), after, True
+    if word.isalpha() and after[:2] in (". ", ", ", ".") and not is_abbreviation(word):
+        return stem, after, named
     return *_close_up(stem, after, spaced, stopped), named
 
 
@@ -240,15 +256,16 @@ def _apart(after: str) -> str:
 
 def _family(cited: list[_Mark], works: Mapping[str, Work]) -> str:
     """The first cited author's family name, or a text that no paragraph holds."""
-    authors = works[cited[0].references[0]].authors if cited[0].references else ()
-    family = authors[0].partition(",")[0] if authors else ""
-    return f"{family} " if len(family) > 1 and not cited[0].names else _ASIDE
+    references, names = cited[0]
+    if names or not references or not (authors := works[references[0]].authors):
+        return "\0"
+    return f"{authors[0].partition(',')[0]} "
 
 
 def _names(cited: list[_Mark], works: Mapping[str, Work]) -> str:
-    if cited[0].names:
-        return _join([mark.names for mark in cited if mark.names])
-    keys = [key for mark in cited for key in mark.references]
+    if cited[0][1]:
+        return _join([names for _, names in cited if names])
+    keys = [key for references, _ in cited for key in references]
     names = []
     for key in keys:
         families = [author.partition(",")[0] for author in works[key].authors[:3]]

@@ -11,6 +11,29 @@ from stack.errors import InputError
 Element = Any  # lxml's class is private, and its stubs make most attributes `str | bytes | None`
 
 _ENTITY = re.compile(rb"<!\[CDATA\[.*?(?:\]\]>|\Z)|&([A-Za-z][A-Za-z0-9]*+);", re.DOTALL)
+_TEX_BODY = re.compile(r"\\begin\{document\}(.*?)(?:\\end\{document\}|\Z)", re.DOTALL)
+_NOT_PROSE = {
+    *("fig", "fig-group", "table-wrap", "table-wrap-group", "table", "array", "supplementary-material"),
+    *(
+        "caption",
+        "graphic",
+        "inline-graphic",
+        "media",
+        "alt-text",
+        "long-desc",
+        "object-id",
+        "fn",
+        "ref-list",
+    ),
+    *("disp-formula", "disp-formula-group", "chem-struct-wrap", "code", "preformat"),
+    *(
+        f"{space}annotation{kind}"
+        for space in ("", "{http://www.w3.org/1998/Math/MathML}")
+        for kind in ("", "-xml")
+    ),
+}
+_SET_APART = {"p", "title", "label", "term", "list", "list-item", "def-list", "disp-quote", "break", "attrib"}
+_SPECIAL = {*_NOT_PROSE, *_SET_APART, "tex-math", "boxed-text"}
 _GREEK = "a b g d e z ee th i k l m n x o p r sf s t u ph kh ps oh"
 # HTML has the JATS DTD's entities, but for ISO's Greek letters (&agr;).
 _CHARACTERS = (
@@ -58,9 +81,42 @@ def drop_namespaces(article: Element) -> None:
 
 
 def raw_text(element: Element) -> str:
-    if len(element):
-        return etree.tostring(element, method="text", encoding="unicode", with_tail=False)
-    return element.text or ""
+    if not len(element):
+        return element.text or ""
+    pieces: list[str] = []
+    collect_text(element, pieces, [])
+    return "".join(pieces)
+
+
+def collect_text(element: Element, pieces: list[str], noted: list[tuple[int, Element]]) -> None:
+    """Adds the element's prose to `pieces`. Each link or box is one piece, whose place goes in `noted`."""
+    if text := element.text:
+        pieces.append(text)
+    for child in element:
+        tag, tail = child.tag, child.tail
+        if tag == "xref":
+            noted.append((len(pieces), child))
+            pieces.append(raw_text(child))
+        elif tag not in _SPECIAL:
+            if len(child):
+                collect_text(child, pieces, noted)
+            elif text := child.text:
+                pieces.append(text)
+        elif tag in _SET_APART:
+            pieces.append(" ")
+            collect_text(child, pieces, noted)
+            pieces.append(" ")
+        elif tag == "tex-math":
+            if element.find("{*}math") is None:  # MathML's text reads better
+                body = _TEX_BODY.search(child.text or "")
+                pieces.append((body[1] if body else child.text or "").strip().strip("$"))
+        elif tag == "boxed-text":
+            noted.append((len(pieces), child))
+            pieces.append(" ")
+        elif tail and tail[0].isalnum():
+            pieces.append(" ")
+        if tail:
+            pieces.append(tail)
 
 
 def text_of(element: Element | None) -> str:

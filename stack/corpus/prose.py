@@ -1,46 +1,24 @@
 """An article's paragraphs and captions as printed, with the place of each citation in them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import count
 from typing import NamedTuple
 
-from lxml import etree
-
-from stack.corpus.markup import Element, raw_text, squeeze, text_of
+from stack.corpus.markup import Element, collect_text, raw_text, squeeze, text_of
 from stack.corpus.references import MAX_RANGE, ReferenceList
 
 _FLOATS = {"fig": "figure", "table-wrap": "table", "supplementary-material": "supplement"}
-_NOT_PROSE = (
-    *_FLOATS,
-    *("fig-group", "table-wrap-group", "table", "array", "caption", "graphic", "inline-graphic", "media"),
-    *("disp-formula", "disp-formula-group", "chem-struct-wrap", "code", "preformat", "fn", "ref-list"),
-    *("object-id", "alt-text", "long-desc", "{*}annotation", "{*}annotation-xml"),
-)
-_CONTAINERS = frozenset(
-    [
-        "sec",
-        "app",
-        "app-group",
-        "list",
-        "list-item",
-        "def-list",
-        "def-item",
-        "def",
-        "disp-quote",
-        "boxed-text",
-        "statement",
-        "speech",
-    ]
-)
-_INSIDE_A_PARAGRAPH = ("p", "title", "term", "list-item", "list", "def-list", "disp-quote", "break", "attrib")
-_LINK = "\ufdd0"  # a noncharacter, which Unicode keeps for such uses
+_CONTAINERS = {
+    *("body", "floats-group", "floats-wrap", "app-group", "app", "sec", "boxed-text"),
+    *("list", "list-item", "def-list", "def-item", "def", "disp-quote", "statement", "speech"),
+}
 _DASH = re.compile(r"[\])]? ?(?:[-‐‑‒–—−~]{1,2}|to) ?[\[(]?")
 _NUMBERS = re.compile(r"(\d{1,4})(?: ?[-‐‑‒–—−]{1,2} ?(\d{1,4}))?")
 _NUMBER_LIST = re.compile(r"[\[(]?\d{1,4}(?: ?[-‐‑‒–—−,;]{1,2} ?\d{1,4})+[\])]?")
 # Numbers that the publisher left outside the link: the 7 of "3–7", or the 4 of "[3, 4]".
 _UNLINKED = re.compile(r"(?: ?[-‐‑–−,] ?\d{1,3})+(?= ?\])|[-–−]\d{1,3}(?![\w%]|\.\d)")
-_TEX_BODY = re.compile(r"\\begin\{document\}(.*?)(?:\\end\{document\}|\Z)", re.DOTALL)
 
 
 class Citation(NamedTuple):
@@ -53,6 +31,7 @@ class Citation(NamedTuple):
 
 @dataclass(frozen=True)
 class Paragraph:
+    number: int  # in the article, from 0
     sections: tuple[str, ...]  # titles, outermost first
     section_type: str | None  # the `sec-type` of the outermost section that has one
     text: str
@@ -66,45 +45,46 @@ class Caption:
     text: str
 
 
-def take_captions(article: Element) -> list[Caption]:
-    """Returns the captions, and strips the article of them and of all else that isn't prose."""
-    _simplify_formulas(article)
-    captions = []
-    for element in article.iter(*_FLOATS):
-        parts = {child.tag: child for child in element}
-        if (caption := parts.get("caption")) is not None:
-            text = squeeze(" ".join([caption.text or "", *(raw_text(p) + (p.tail or "") for p in caption)]))
-            captions.append(Caption(_FLOATS[element.tag], text_of(parts.get("label")), text))
-    for element in article.iter("disp-formula", "fig", "table-wrap"):
-        if (tail := element.tail) and tail[0].isalnum():
-            element.tail = f" {tail}"
-    etree.strip_elements(article, *_NOT_PROSE, with_tail=False)
-    return captions
+def read_captions(parts: list[Element]) -> list[Caption]:
+    return [
+        Caption(_FLOATS[element.tag], text_of(element.find("label")), text_of(caption))
+        for part in parts
+        for element in part.iter(*_FLOATS)
+        if (caption := element.find("caption")) is not None
+    ]
 
 
-def read_paragraphs(
-    parent: Element, references: ReferenceList, sections: tuple[str, ...] = (), kind: str | None = None
-) -> Iterator[Paragraph]:
-    for child in parent:
-        tag = child.tag
-        if tag == "p":
-            boxes = []
-            for inner in list(child.iterdescendants("boxed-text", *_INSIDE_A_PARAGRAPH)):
-                if inner.tag == "boxed-text":
-                    boxes.append(inner)
-                else:
-                    inner.text, inner.tail = f" {inner.text or ''}", f" {inner.tail or ''}"
-            if boxes:
-                etree.strip_elements(child, "boxed-text", with_tail=False)
-            text, citations = _read(child, references)
-            if text:
-                yield Paragraph(sections, kind, text, citations)
-            for box in boxes:
-                yield from read_paragraphs(box, references, sections, kind)
-        elif tag in _CONTAINERS:
-            title = _heading(child.find("title"), references) if tag in ("sec", "app") else ""
-            inner_sections = (*sections, title) if title else sections
-            yield from read_paragraphs(child, references, inner_sections, kind or child.get("sec-type"))
+def read_paragraphs(parts: list[Element], references: ReferenceList, citing_only: bool) -> list[Paragraph]:
+    """The paragraphs of the body, boxes and appendices, in order."""
+    paragraphs: list[Paragraph] = []
+    numbers = count()
+
+    def visit(parent: Iterable[Element], sections: tuple[str, ...], kind: str | None) -> None:
+        for child in parent:
+            tag = child.tag
+            if tag == "p":
+                pieces: list[str] = []
+                noted: list[tuple[int, Element]] = []
+                collect_text(child, pieces, noted)
+                number, links = next(numbers), _links(noted, references)
+                if links or not citing_only:
+                    text, citations = _locate(pieces, links, references)
+                    if text:
+                        paragraphs.append(Paragraph(number, sections, kind, text, citations))
+                if len(links) < len(noted):
+                    visit((box for _, box in noted), sections, kind)
+            elif tag in _CONTAINERS:
+                title = (
+                    _heading(next(child.iterchildren("title"), None), references)
+                    if tag in ("sec", "app")
+                    else ""
+                )
+                visit(child, (*sections, title) if title else sections, kind or child.get("sec-type"))
+            elif tag == "back":
+                visit(child.iterchildren("app-group"), sections, kind)
+
+    visit(parts, (), None)
+    return paragraphs
 
 
 def _heading(title: Element | None, references: ReferenceList) -> str:
@@ -116,45 +96,38 @@ def _heading(title: Element | None, references: ReferenceList) -> str:
     return text_of(title)
 
 
-def _simplify_formulas(article: Element) -> None:
-    """Leaves one form of each inline formula: MathML's text if there is any, else the TeX's own body."""
-    for tex in list(article.iter("tex-math")):
-        parent, source = tex.getparent(), tex.text or ""
-        if parent.find("{*}math") is not None:
-            tex.text = ""
-        else:
-            body = _TEX_BODY.search(source)
-            tex.text = (body[1] if body else source).strip().strip("$")
-
-
-def _read(paragraph: Element, references: ReferenceList) -> tuple[str, tuple[Citation, ...]]:
+def _links(noted: list[tuple[int, Element]], references: ReferenceList) -> list[tuple[int, tuple[str, ...]]]:
+    """Those that are citations or footnotes, with the references that they name."""
     links = []
-    for link in list(paragraph.iter("xref")):
+    targets = references.targets
+    for place, link in noted:
         rid = link.get("rid", "")
-        keys = references.targets.get(rid)
+        keys = targets.get(rid)
         if keys is None:
-            keys = tuple(key for id in re.split(r"[\s,;]+", rid) for key in references.targets.get(id, ()))
-            if not keys and link.get("ref-type") not in ("bibr", "fn"):
-                continue
-        label = raw_text(link)
-        if len(link):
-            if link.find(".//xref") is not None:
-                continue
-            del link[:]
-        # Spaces at a link's ends belong to the text around it.
-        link.text = _LINK + " " if label[-1:] == " " else _LINK
-        links.append((squeeze(label), keys))
-    marked = raw_text(paragraph)
-    if not marked.replace(_LINK, "").isprintable() or "  " in marked:
+            keys = tuple([key for id in rid.replace(",", " ").split() for key in targets.get(id, ())])
+        if keys or link.get("ref-type") in ("bibr", "fn"):
+            links.append((place, keys))
+    return links
+
+
+def _locate(
+    pieces: list[str], links: list[tuple[int, tuple[str, ...]]], references: ReferenceList
+) -> tuple[str, tuple[Citation, ...]]:
+    whole = "".join(pieces)
+    labels = []
+    for place, _ in links:
+        label = pieces[place]
+        labels.append(squeeze(label))
+        pieces[place] = "\0 " if label[-1:].isspace() else "\0"  # XML can't hold a NUL
+    marked = "".join(pieces)
+    if not whole.isprintable() or "  " in marked:
         marked = " ".join(marked.split())
-    text, *gaps = marked.strip().split(_LINK)
-    if len(gaps) != len(links):  # the article uses the noncharacter itself
-        return "".join([text, *gaps]), ()
+    text, *gaps = marked.strip().split("\0")
     pieces, at, citations = [text], len(text), []
     range_start: tuple[str, str] | None = None  # the label and reference before a dash
-    for (label, keys), gap in zip(links, gaps, strict=True):
+    for (_, keys), label, gap in zip(links, labels, gaps, strict=True):
         if keys and not label[:1].isalpha():
-            if label.isdigit() and (more := _UNLINKED.match(gap)):
+            if label.isdigit() and gap[:1] not in "]." and (more := _UNLINKED.match(gap)):
                 label, gap = label + more[0], gap[more.end() :]
             own = keys[-1]
             if not label.isdigit() and _NUMBER_LIST.fullmatch(label):

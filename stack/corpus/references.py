@@ -3,17 +3,22 @@
 import re
 from collections.abc import Sequence
 
-from stack.corpus.identity import clean_doi, clean_pmid, fold, place_key, title_key, work_id
+from lxml import etree
+
+from stack.corpus.identity import DISTINCTIVE, clean_doi, clean_pmid, fold, place_key, title_key, work_id
 from stack.corpus.markup import Element, raw_text, squeeze, text_of
 from stack.corpus.tables import Work
 
 HREF = "{http://www.w3.org/1999/xlink}href"
 MAX_RANGE = 300
 
-_CITATIONS = frozenset(("element-citation", "mixed-citation", "citation", "nlm-citation"))
+_ALTERNATIVES = "citation-alternatives"  # one work, written in several ways
+_CITATIONS = frozenset(("element-citation", "mixed-citation", "citation", "nlm-citation", _ALTERNATIVES))
 _TITLES = ("article-title", "chapter-title", "part-title", "data-title", "trans-title")
-_FIELDS = (*_TITLES, "source", "year", "volume", "fpage", "lpage", "elocation-id", "publisher-name")
-_READ = ("surname", "given-names", "person-group", "collab", "pub-id", "ext-link", "object-id", *_FIELDS)
+_FIELDS = dict.fromkeys(_TITLES, "title") | {
+    tag: tag for tag in ("source", "year", "volume", "fpage", "lpage", "elocation-id", "publisher-name")
+}
+_LINKS = frozenset(("pub-id", "ext-link", "object-id"))
 _YEAR = re.compile(r"(?<![\d/–-])(?:1[6-9]|20)\d\d(?!\d|[–-]\d)")
 _PMID = re.compile(r"(?:PMID:? ?|pubmed(?:\.ncbi\.nlm\.nih\.gov)?/)(\d+)")
 _NUMBER = re.compile(r"\d{1,6}")
@@ -34,14 +39,15 @@ _PLACE = re.compile(r"(\d{1,4}) ?(?:\([^()]{1,12}\))? ?[:,] ?(e?\d+(?:[–-]\d+)
 
 
 class ReferenceList:
-    def __init__(self, article: Element) -> None:
+    def __init__(self, parts: list[Element], article: str) -> None:
+        self._article = article
         self.works: dict[str, Work] = {}
         self.targets: dict[str, tuple[str, ...]] = {}  # any id that a link may name, to keys of `works`
         self._entries: list[tuple[str, ...]] = []
         self._labels: list[str | None] = []
         self._positions: dict[str, int] = {}
         self._numbered: dict[int, int] | None = None
-        for position, ref in enumerate(article.iter("ref")):
+        for position, ref in enumerate(ref for part in parts for ref in part.iter("ref")):
             self._add(ref, position)
 
     def numbered(self, numbers: Sequence[int], anchor: str, printed: int) -> tuple[str, ...]:
@@ -69,90 +75,112 @@ class ReferenceList:
                 citations.append(child)
             elif tag == "label":
                 label = raw_text(child)
-            elif tag == "citation-alternatives":  # one work, written in several ways
-                citations.append(child)
         name = ref.get("id") or f"#{position}"
         keys = []
-        for n, citation in enumerate(citations or [ref]):
+        for citation in citations or (ref,):
             own = citation.get("id")
-            key = name if len(citations) < 2 else own or f"{name}#{n}"
-            self.works[key] = _work(citation)
-            self._positions[key] = position
+            key = name if len(citations) < 2 else own or f"{name}#{len(keys)}"
+            self.works[key], self._positions[key] = _work(citation, self._article, key), position
             keys.append(key)
             if own:
                 self.targets[own] = (key,)
-            if citation.tag == "citation-alternatives":
+            if citation.tag == _ALTERNATIVES:
                 self.targets |= {form.get("id"): (key,) for form in citation if form.get("id")}
         self.targets[name] = entry = tuple(keys)
         self._entries.append(entry)
         self._labels.append(label)
 
 
-def _work(citation: Element) -> Work:
+def _work(citation: Element, article: str, name: str) -> Work:
+    links = []
+    if citation.tag == _ALTERNATIVES:
+        links = list(citation.iter(*_LINKS))
+        citation = max(citation, key=lambda form: form.tag == "element-citation", default=citation)
     fields: dict[str, str] = {}
     authors: list[str] = []
     editors: list[str] = []
-    names, group = authors, None
+    _gather(citation, fields, authors, editors, links)
     pmid = doi = None
-    source = citation
-    if citation.tag == "citation-alternatives":
-        source = max(citation, key=lambda form: form.tag == "element-citation", default=citation)
-        ids = [link for form in citation if form is not source for link in form.iter("pub-id", "ext-link")]
-    else:
-        ids = []
-    for element in source.iter(_READ):
-        tag = element.tag
-        if tag == "surname":
-            if group is not None and group not in element.iterancestors("person-group"):
-                names, group = authors, None
-            names.append(element.text or raw_text(element))
-        elif tag == "given-names":
-            if names and (given := element.text) and ", " not in names[-1]:
-                names[-1] += f", {given}"
-        elif tag == "person-group":
-            is_author = element.get("person-group-type", "author") in ("author", "allauthors", "inventor")
-            names, group = (authors, None) if is_author else (editors, element)
-        elif tag == "collab":
-            names.append(raw_text(element).replace(",", ""))
-        elif tag in ("pub-id", "ext-link", "object-id"):
-            ids.append(element)
-        elif tag not in fields:
-            fields[tag] = squeeze(raw_text(element))
-    for element in ids:
-        kind = element.get("pub-id-type") or element.get("ext-link-type")
-        value = element.get(HREF) or raw_text(element)
+    for link in links:
+        kind = link.get("pub-id-type")
+        value = link.text or "" if kind else link.get(HREF) or link.text or ""
+        kind = kind or link.get("ext-link-type")
         if kind in ("pmid", "pubmed", "medline"):
-            pmid = pmid or clean_pmid(value) or clean_pmid(raw_text(element))
+            pmid = pmid or clean_pmid(value) or clean_pmid(raw_text(link))
         elif kind == "doi" or "doi.org/" in value:
-            doi = doi or clean_doi(value) or clean_doi(raw_text(element))
+            doi = doi or clean_doi(value) or clean_doi(raw_text(link))
 
-    title = next((fields[tag] for tag in _TITLES if fields.get(tag)), None)
-    venue, volume = fields.get("source") or None, fields.get("volume") or None
-    pages = fields.get("fpage") or fields.get("elocation-id") or None
-    if pages and fields.get("lpage"):
-        pages += f"–{fields['lpage']}"
-    printed = ""
-    if not (title and (pmid or doi)):
-        printed = squeeze(
-            " ".join(source.itertext()) if source.tag == "element-citation" else raw_text(source)
-        )
-        doi = doi or clean_doi(printed)
-        if not pmid and (found := _PMID.search(printed)):
-            pmid = clean_pmid(found[1])
-    found = _YEAR.search(fields.get("year") or printed)
-    year = int(found[0]) if found else None
-    people = tuple(filter(None, map(squeeze, authors or editors)))
+    field = fields.get
+    title, venue, volume = field("title"), field("source"), field("volume")
+    pages = field("fpage") or field("elocation-id")
+    if pages and "lpage" in fields:
+        pages = f"{pages}–{fields['lpage']}"
+    printed, date = "", field("year", "")
+    if not (title and date and (pmid or doi)):
+        printed = etree.tostring(citation, method="text", encoding="unicode", with_tail=False)
+        if "10." in printed or "PMID" in printed or "pubmed" in printed or not (title and date):
+            printed = squeeze(
+                " ".join(citation.itertext()) if citation.tag == "element-citation" else printed
+            )
+            doi = doi or clean_doi(printed)
+            if not pmid and (found := _PMID.search(printed)):
+                pmid = clean_pmid(found[1])
+    if len(date) != 4 or not date.isdecimal():
+        date = found[0] if (found := _YEAR.search(date or printed)) else ""
+    year = int(date) if date else None
+    people = tuple(authors or editors)
+    if not (names := "".join(people)).isprintable() or "  " in names:
+        people = tuple(map(squeeze, people))
     if not title and venue and not volume:  # a book or a report
-        title, venue = venue, fields.get("publisher-name") or None
+        title, venue = venue, field("publisher-name")
     elif not title and not venue:
-        wording = text_of(source.find("named-content[@content-type='citation-string']")) or printed
+        wording = text_of(citation.find("named-content[@content-type='citation-string']")) or printed
         parsed, title, venue, volume, pages = _untagged(wording[:2000], people)
         people = people or parsed
     key = ""
     if not (pmid or doi):
-        key = title_key(title, people, year, pages) or place_key(people, year, volume, pages) or fold(printed)
+        key = title_key(title, people, year, pages) or place_key(people, year, volume, pages)
+        if not key:  # such as "Ibid." or "Unpublished data", which is no other article's work
+            key = letters if len(letters := fold(printed)) >= DISTINCTIVE else f"{article} {name}"
     title = title and title.removesuffix(".")
     return Work(work_id(pmid, doi, key), pmid, doi, title, people, venue, year, (), volume, pages)
+
+
+def _gather(
+    parent: Element, fields: dict[str, str], names: list[str], editors: list[str], links: list[Element]
+) -> None:
+    for child in parent:
+        tag = child.tag
+        if tag == "name" or tag == "string-name":
+            family = given = None
+            for part in child:
+                if (kind := part.tag) == "surname":
+                    family = part.text or raw_text(part)
+                elif kind == "given-names":
+                    given = part.text
+            if family:
+                names.append(f"{family.strip()}, {given.strip()}" if given else family.strip())
+            elif found := _AUTHOR.match(text := text_of(child)):
+                names.append(_family_first(found))
+            elif text:
+                names.append(text)
+        elif name := _FIELDS.get(tag):
+            if name not in fields and (text := squeeze(raw_text(child) if len(child) else child.text or "")):
+                fields[name] = text
+        elif tag in _LINKS:
+            links.append(child)
+        elif tag == "person-group":
+            is_author = child.get("person-group-type", "author") in ("author", "allauthors", "inventor")
+            _gather(child, fields, names if is_author else editors, editors, links)
+        elif tag == "collab":
+            if text := text_of(child).replace(",", "").removesuffix("."):
+                names.append(text)
+        elif len(child):
+            _gather(child, fields, names, editors, links)
+
+
+def _family_first(author: re.Match[str]) -> str:
+    return f"{author[1] or author[4]}, {(author[2] or author[3]).strip()}"
 
 
 def _untagged(
@@ -161,7 +189,7 @@ def _untagged(
     """Authors, title, venue, volume and pages. Where no title stands out, the whole text serves as one."""
     authors, at = [], 0
     while found := _AUTHOR.match(text, at):
-        authors.append(f"{found[1] or found[4]}, {(found[2] or found[3]).strip()}")
+        authors.append(_family_first(found))
         at = found.end()
     if not authors and tagged and text.startswith(tagged[0]):
         at = len(tagged[0])

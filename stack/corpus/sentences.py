@@ -23,6 +23,7 @@ _ABBREVIATIONS = _words(
     "linn lam mill gaertn moench desf thell beauv br hook benth willd pers griff schltdl roxb nees thunb "
     "walp merr schrad burm sacc cav spreng steud hochst trin coss czern eriks erikss westend schwein"
 )
+_SHORTENED = _LEADING | _ABBREVIATIONS
 _OPENERS = _words(
     "A About According Accordingly Additionally After All Also Although Among An Analysis Another As At "
     "Based Because Before Besides Both Briefly But By Cells Compared Consequently Conversely Currently Data "
@@ -52,23 +53,24 @@ def sentence_spans(text: str) -> list[tuple[int, int]]:
     spans = []
     for stop in _STOP.finditer(text):
         at = stop.start()
-        if _ends_sentence(text[max(start, at - 24) : at], stop, at - start) and not _in_brackets(text, stop):
-            spans.append((start, at + len(stop[0].rstrip())))
-            start = stop.end()
+        word = text[text.rfind(" ", max(0, at - 24), at) + 1 or max(0, at - 24) : at]
+        plain = len(word) > 2 and word.isalpha() and word.lower() not in _SHORTENED and stop[2][0].isupper()
+        if plain or _ends_sentence(text[max(start, at - 24) : at], stop, at - start):
+            end = stop.end()
+            if (closing := text.find(")", end, end + 80)) < 0 or not _in_brackets(text, end, closing):
+                spans.append((start, at + len(stop[0].rstrip())))
+                start = end
     return [*spans, (start, last)] if start < last else spans
 
 
 def is_abbreviation(word: str) -> bool:
     """Whether a full stop after this word may belong to it."""
-    return word.lower() in _ABBREVIATIONS or word.lower() in _LEADING or bool(_INITIALS.fullmatch(word))
+    return word.lower() in _SHORTENED or ((len(word) == 1 or "." in word) and bool(_INITIALS.fullmatch(word)))
 
 
-def _in_brackets(text: str, stop: re.Match[str]) -> bool:
-    at = stop.end()
-    closing = text.find(")", at, at + 80)
-    if closing < 0 or text.find("(", at, closing) >= 0:
-        return False
-    return text.rfind("(", max(0, at - 200), at) > text.rfind(")", max(0, at - 200), at)
+def _in_brackets(text: str, at: int, closing: int) -> bool:
+    back = max(0, at - 200)
+    return text.find("(", at, closing) < 0 and text.rfind("(", back, at) > text.rfind(")", back, at)
 
 
 def _ends_sentence(before: str, stop: re.Match[str], length: int) -> bool:

@@ -133,7 +133,7 @@ class _Rows:
         aside = item.problem
         if item.xml is not None:
             try:
-                for document in read_documents(item.xml):
+                for document in read_documents(item.xml, citing_only=True):
                     self._add_document(document, item.digest)
             except Unusable as error:
                 aside = error.reason, error.detail

@@ -22,7 +22,9 @@ from stack.workspace import resolve
 MAX_BYTES = 64 << 20  # of one article's XML
 MAX_NESTING = 3  # archives in archives
 _CHUNK = 1 << 20
-_WANTED = re.compile(r"\.(?:(?:n?xml|tar)(?:\.(?:gz|xz|bz2))?|tgz|zip)$|(?:^|/)[^./]+\.gz$", re.IGNORECASE)
+_WANTED = re.compile(
+    r"\.(?:(?:n?xml|tar)(?:\.(?:gz|xz|bz2))?|tgz|zip)$|(?:^|/)[^./]+(?:\.\d+)?\.gz$", re.IGNORECASE
+)
 _HIDDEN = re.compile(r"(?:^|/)(?:\.(?!\.?/)|__MACOSX/)")
 _DECOMPRESSORS: dict[str, Callable[..., Any]] = {
     "gz": gzip.open,
