@@ -31,13 +31,13 @@ def read_blocks(document: Document) -> Iterator[Block]:
         if not spans:
             continue
         starts = [start for start, _ in spans]
-        cited: dict[int, list[str]] = {}
+        cited: dict[int, tuple[str, ...]] = {}
         narrative = set()
-        for anchor in anchors:
-            if anchor.references:
-                position = max(0, bisect_left(starts, anchor.offset) - 1)
-                cited.setdefault(position, []).extend(anchor.references)
-                if anchor.narrative:
+        for offset, references, names in anchors:
+            if references:
+                position = bisect_left(starts, offset, 1) - 1
+                cited[position] = cited[position] + references if position in cited else references
+                if names:
                     narrative.add(position)
         sentences = [text[start:end] for start, end in spans]
         if ".." in text:
@@ -53,6 +53,6 @@ def read_blocks(document: Document) -> Iterator[Block]:
                 " ".join(sentences[first : position + CONTEXT + 1]),
                 start,
                 start + len(sentences[position]),
-                tuple(dict.fromkeys(references)),
+                references if len(references) == 1 else tuple(dict.fromkeys(references)),
                 position in narrative,
             )

@@ -51,12 +51,9 @@ def write_catalogue(workspace: Workspace, shards: list[str], folder: str) -> dic
     entries = read_shards(workspace, shards, "entries")[0].to_pandas()
     table, article_ends = read_shards(workspace, shards, "articles", _ARTICLE_KEYS)
     articles = table.to_pandas()
-    # A file that was read again, mended or not, is reported as it was last.
-    latest = entries.drop_duplicates("name", keep="last")
-    aside = latest[latest.reason.notna()].sort_values("name")
+    aside = _still_aside(entries)
     _write_set_aside(workspace, f"{folder}/set-aside.csv", aside)
     report = {
-        "files": len(latest),
         "set_aside": {reason: int(count) for reason, count in sorted(aside.reason.value_counts().items())},
         "examples": aside[["name", "reason", "detail"]].head(EXAMPLES).to_numpy().tolist(),
     }
@@ -81,10 +78,11 @@ def write_catalogue(workspace: Workspace, shards: list[str], folder: str) -> dic
     with ThreadPoolExecutor(_REQUESTS) as pool:
         list(pool.map(write, sorted({*held, *describing})))
     per_file = articles[chosen.distinct].digest.value_counts()
-    found = int(latest[latest.reason.isna()].digest.map(per_file).sum())
+    found = int(entries[entries.reason.isna()].drop_duplicates(["name", "digest"]).digest.map(per_file).sum())
     return report | {
         "articles": int(is_current.sum()),
-        "repeated": max(0, found - int(is_current.sum())),
+        "files": found + len(aside),
+        "repeated": found - int(is_current.sum()),
         "retracted": int(chosen.retracted[is_current].sum()),
         "without_citations": int((articles.blocks[is_current] == 0).sum()),
         "citations": int(articles.citations[is_current].sum()),
@@ -154,6 +152,19 @@ class _References:
                 "retracted": self.retracted[work],
             }
         )
+
+
+def _still_aside(entries: pd.DataFrame) -> pd.DataFrame:
+    """What was set aside, less what was later read again: the file itself, or an archive's members."""
+    latest = entries.drop_duplicates("name", keep="last").sort_values("name")
+    aside = latest[latest.reason.notna()]
+    names, files, order = latest.name.to_numpy(), latest.file.to_numpy(), latest.index.to_numpy()
+    mended = []
+    for position, name, file in aside[["name", "file"]].itertuples():
+        members = slice(*names.searchsorted(np.array([f"{name}/", f"{name}0"], object)))  # 0 follows /
+        if ((order[members] > position) & (files[members] != file)).any():
+            mended.append(position)
+    return aside.drop(mended)
 
 
 def _write_set_aside(workspace: Workspace, path: str, aside: pd.DataFrame) -> None:

@@ -53,7 +53,7 @@ class Downloader:
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(Failure),
             stop=tenacity.stop_after_attempt(self._attempts),
-            wait=tenacity.wait_exponential_jitter(FIRST_PAUSE, LONGEST_PAUSE, jitter=FIRST_PAUSE),
+            wait=tenacity.wait_exponential(FIRST_PAUSE, LONGEST_PAUSE) + tenacity.wait_random(0, FIRST_PAUSE),
             reraise=True,
         )
         if self._failures >= GIVE_UP_AFTER:

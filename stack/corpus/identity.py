@@ -6,6 +6,7 @@ import unicodedata
 from urllib.parse import unquote
 
 _DOI = re.compile(r"10\.\d{4,9}/\S+")
+_PLAIN_DOI = re.compile(r"10\.\d{4,9}/[\w./-]*\w", re.ASCII)
 _DASHES = re.compile("[‐-―−]")
 _NOT_ALPHANUMERIC = bytes(code for code in range(128) if not chr(code).isalnum())
 _FIRST_PAGE = re.compile(r"[A-Za-z]*\d+")
@@ -19,6 +20,8 @@ def clean_pmid(text: str) -> str | None:
 
 def clean_doi(text: str) -> str | None:
     """The DOI in a text or URL, in lower case, without the punctuation that follows it."""
+    if _PLAIN_DOI.fullmatch(text):
+        return text.lower()
     if "%" in text:
         text = unquote(text)
     if not (found := _DOI.search(text)):

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from stack.corpus.prose import Paragraph
-from stack.corpus.sentences import is_abbreviation
+from stack.corpus.sentences import SHORTENED, is_abbreviation
 from stack.corpus.tables import Work
 
 _FIRST, MAX_MARKS = 0xD800, 2047
@@ -30,7 +30,7 @@ _BRACKETS = re.compile(
 )
 
 _YEAR = r"(?:1[6-9]|20)\d\d[a-z]?"
-_NAME = r"(?:(?:van|von|de[nrl]?|d[aiou]s?|l[ae]|[ae]l|ter)[ -]){0,2}(?:d['’])?[^\W\d_a-z][\w'’‐-]*+"
+_NAME = r"(?:(?:van|von|de[nrl]?|d[aiou]s?|l[ae]|[ae]l|ter)[ -]){0,2}(?:d['’])?[^\W\d_a-z][\w'’‐-]{0,40}+"
 _AUTHORS = rf"{_NAME}(?: {_NAME}){{0,2}}(?:,? et\.? al\b\.?| (?:and|&) {_NAME}(?: {_NAME})?)?"
 _DATED = re.compile(rf"(.*?[^\W\d].*?)[ ,]*[(\[]?(?:{_YEAR}|n\.d\.|in press)(?!\w).*")
 _PLAINLY_DATED = re.compile(rf"([^\d()\[\]]+[^\d()\[\], ]),? (?:{_YEAR}|\({_YEAR}\))")
@@ -40,7 +40,7 @@ _MORE_YEARS = re.compile(rf"(?:[,;] ?(?:{_YEAR}|[a-h])(?= ?[,;)\]]))+")
 _UNLINKED = re.compile(rf"{_AUTHORS}(?:,|(?<=al\.)|(?<=al)) ?{_YEAR}(?:, ?{_YEAR})*")
 _UNLINKED_ASIDE = re.compile(
     rf"\((?:(?:(?:e\.g\.|see),? )?{_UNLINKED.pattern}(?:[;,] {_UNLINKED.pattern})*"
-    rf"|(?:(?<= al\. \()|(?<= al \()|(?<= al\., \()){_YEAR})\)"
+    rf"|(?:(?<= al\. \()|(?<= al \()|(?<= al \. \()|(?<= al\., \()){_YEAR})\)"
 )
 _LOOKS_DATED = re.compile(r"\)(?:(?<=\d{4}\))|(?<=\d{4}[a-z]\)))")
 _CUES = re.compile(
@@ -65,6 +65,13 @@ _LAST_WORDS = {  # of the pattern above, as a quick test
     *("by", "in", "of", "from", "see", "also", "following", "unlike", "per", "cf", "to", "with", "on"),
     *("e.g", "example", "instance", "ref", "refs", "reference", "references"),
 }
+_TELLING = {
+    *_LAST_WORDS,
+    *SHORTENED,
+    *("while", "whereas", "although", "but", "however", "recently", "that", "as"),
+    *("colleagues", "coworkers", "co-workers", "collaborators", *"abcdefghijklmnopqrstuvwxyz"),
+}
+_ORDINARY_AFTER = re.compile(r"[.,;](?: |$)| \w")
 _REPORTS = re.compile(
     r",? (?:(?:also|have|has|had|further|first|\w+ly) )?(?:found|show(?:s|ed|n)?|made|did|gave|took|wrote|"
     r"(?:report|suggest|present|develop|conduct|perform|confirm|reveal|explain|employ|record|detect|claim|"
@@ -106,7 +113,13 @@ def strip_marks(paragraph: Paragraph, works: Mapping[str, Work]) -> tuple[str, l
         if len(clean) > 400:  # the rules look back no further than is kept
             done.append(clean[:-100])
             length, clean = length + len(clean) - 100, clean[-100:]
-        clean, after, narrative = _rewrite(clean, run, cited, after, works)
+        stem = clean.rstrip(_ASIDE + " ")
+        word = stem[stem.rfind(" ") + 1 :]
+        ordinary = word.islower() and word[-1] not in ".,;:?!([" and word.lstrip("(") not in _TELLING
+        if ordinary and _ORDINARY_AFTER.match(after) and (clean[-1] == _ASIDE or not cited[0][1]):
+            clean, narrative = stem, False  # most marks, to which no rule below would apply
+        else:
+            clean, after, narrative = _rewrite(clean, run, cited, after, works)
         anchors.append(Anchor(length + len(clean), references, narrative))
         clean += after
     return "".join([*done, clean]), anchors
@@ -219,8 +232,6 @@ def _rewrite(
     elif spaced and after[1:2].islower() and _is_subject(stem, stopped, after):
         names = _names(cited, works)
         return f"{stem} {names[0].upper()}{names[1:]}".lstrip(), after, True
-    if word.isalpha() and after[:2] in (". ", ", ", ".") and not is_abbreviation(word):
-        return stem, after, named
     return *_close_up(stem, after, spaced, stopped), named
 
 
@@ -235,7 +246,7 @@ def _close_up(stem: str, after: str, spaced: bool, stopped: bool) -> tuple[str, 
         return stem, _apart(after) if spaced or stopped or last in ",;" else after
     if _UNTIDY.match(after := after.lstrip()):
         after = after[1:] if after[0] == "," else f". {after[1:]}"
-    if stopped and following in ".,;":
+    if stopped and following == ".":
         return stem, after[1:]
     if last in ",;:":
         return stem[:-1], after

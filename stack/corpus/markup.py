@@ -34,6 +34,7 @@ _NOT_PROSE = {
 }
 _SET_APART = {"p", "title", "label", "term", "list", "list-item", "def-list", "disp-quote", "break", "attrib"}
 _SPECIAL = {*_NOT_PROSE, *_SET_APART, "tex-math", "boxed-text"}
+_TABLE_BODY = re.compile(rb"<tbody(?: [^>/]{0,100})?>")
 _GREEK = "a b g d e z ee th i k l m n x o p r sf s t u ph kh ps oh"
 # HTML has the JATS DTD's entities, but for ISO's Greek letters (&agr;).
 _CHARACTERS = (
@@ -66,7 +67,7 @@ def parse(xml: bytes) -> Element:
     )
     try:
         try:
-            return etree.fromstring(xml, parser)
+            return etree.fromstring(_without_cells(xml), parser)
         except etree.XMLSyntaxError:
             return etree.fromstring(_spell_out_entities(xml), parser)
     except etree.XMLSyntaxError as error:
@@ -96,7 +97,7 @@ def collect_text(element: Element, pieces: list[str], noted: list[tuple[int, Ele
         tag, tail = child.tag, child.tail
         if tag == "xref":
             noted.append((len(pieces), child))
-            pieces.append(raw_text(child))
+            pieces.append(raw_text(child) if len(child) else child.text or "")
         elif tag not in _SPECIAL:
             if len(child):
                 collect_text(child, pieces, noted)
@@ -126,6 +127,15 @@ def text_of(element: Element | None) -> str:
 def squeeze(text: str) -> str:
     """Single plain spaces, and none at the ends."""
     return text.strip() if text.isprintable() and "  " not in text else " ".join(text.split())
+
+
+def _without_cells(xml: bytes) -> bytes:
+    """Tables are a fifth of the elements, and nothing reads them. A cut that goes wrong fails to parse."""
+    pieces, at = [], 0
+    while (start := _TABLE_BODY.search(xml, at)) and (end := xml.find(b"</tbody>", start.end())) >= 0:
+        pieces.append(xml[at : start.end()])
+        at = end
+    return b"".join([*pieces, xml[at:]])
 
 
 def _spell_out_entities(xml: bytes) -> bytes:

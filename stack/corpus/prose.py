@@ -1,12 +1,10 @@
 """An article's paragraphs and captions as printed, with the place of each citation in them."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import count
 from typing import NamedTuple
 
-from stack.corpus.markup import Element, collect_text, raw_text, squeeze, text_of
+from stack.corpus.markup import Element, collect_text, raw_text, text_of
 from stack.corpus.references import MAX_RANGE, ReferenceList
 
 _FLOATS = {"fig": "figure", "table-wrap": "table", "supplementary-material": "supplement"}
@@ -19,6 +17,10 @@ _NUMBERS = re.compile(r"(\d{1,4})(?: ?[-‐‑‒–—−]{1,2} ?(\d{1,4}))?")
 _NUMBER_LIST = re.compile(r"[\[(]?\d{1,4}(?: ?[-‐‑‒–—−,;]{1,2} ?\d{1,4})+[\])]?")
 # Numbers that the publisher left outside the link: the 7 of "3–7", or the 4 of "[3, 4]".
 _UNLINKED = re.compile(r"(?: ?[-‐‑–−,] ?\d{1,3})+(?= ?\])|[-–−]\d{1,3}(?![\w%]|\.\d)")
+_EMPTIED = re.compile(r" ?[\[(][ ,;–-]*[\])]")
+
+_Link = tuple[int, tuple[str, ...]]  # its place among a paragraph's pieces, and its references
+_Placed = tuple[tuple[str, ...], str | None, list[str], list[_Link]]  # sections, their type, pieces, links
 
 
 class Citation(NamedTuple):
@@ -56,93 +58,100 @@ def read_captions(parts: list[Element]) -> list[Caption]:
 
 def read_paragraphs(parts: list[Element], references: ReferenceList, citing_only: bool) -> list[Paragraph]:
     """The paragraphs of the body, boxes and appendices, in order."""
-    paragraphs: list[Paragraph] = []
-    numbers = count()
-
-    def visit(parent: Iterable[Element], sections: tuple[str, ...], kind: str | None) -> None:
-        for child in parent:
-            tag = child.tag
-            if tag == "p":
-                pieces: list[str] = []
-                noted: list[tuple[int, Element]] = []
-                collect_text(child, pieces, noted)
-                number, links = next(numbers), _links(noted, references)
-                if links or not citing_only:
-                    text, citations = _locate(pieces, links, references)
-                    if text:
-                        paragraphs.append(Paragraph(number, sections, kind, text, citations))
-                if len(links) < len(noted):
-                    visit((box for _, box in noted), sections, kind)
-            elif tag in _CONTAINERS:
-                title = (
-                    _heading(next(child.iterchildren("title"), None), references)
-                    if tag in ("sec", "app")
-                    else ""
-                )
-                visit(child, (*sections, title) if title else sections, kind or child.get("sec-type"))
-            elif tag == "back":
-                visit(child.iterchildren("app-group"), sections, kind)
-
-    visit(parts, (), None)
+    found: list[_Placed] = []
+    _find_paragraphs(parts, (), None, references, found)
+    paragraphs = []
+    for number, (sections, kind, pieces, links) in enumerate(found):
+        if links or not citing_only:
+            text, citations = _locate(pieces, links, references)
+            if text:
+                paragraphs.append(Paragraph(number, sections, kind, text, citations))
     return paragraphs
 
 
-def _heading(title: Element | None, references: ReferenceList) -> str:
-    if title is not None and len(title):
-        for link in title.iter("xref"):
-            if link.get("rid") in references.targets and not any(map(str.isalpha, raw_text(link))):
-                link.clear(keep_tail=True)
-        return re.sub(r" ?[\[(][ ,;–-]*[\])]", "", text_of(title))
-    return text_of(title)
-
-
-def _links(noted: list[tuple[int, Element]], references: ReferenceList) -> list[tuple[int, tuple[str, ...]]]:
-    """Those that are citations or footnotes, with the references that they name."""
-    links = []
+def _find_paragraphs(
+    parent: Element | list[Element],
+    sections: tuple[str, ...],
+    kind: str | None,
+    references: ReferenceList,
+    found: list[_Placed],
+) -> None:
     targets = references.targets
-    for place, link in noted:
-        rid = link.get("rid", "")
-        keys = targets.get(rid)
-        if keys is None:
-            keys = tuple([key for id in rid.replace(",", " ").split() for key in targets.get(id, ())])
-        if keys or link.get("ref-type") in ("bibr", "fn"):
-            links.append((place, keys))
-    return links
+    for child in parent:
+        tag = child.tag
+        if tag == "p":
+            pieces: list[str] = []
+            noted: list[tuple[int, Element]] = []
+            links: list[_Link] = []
+            collect_text(child, pieces, noted)
+            found.append((sections, kind, pieces, links))
+            for place, element in noted:
+                rid = element.get("rid")
+                if rid in targets:
+                    links.append((place, targets[rid]))
+                elif element.tag != "xref":
+                    _find_paragraphs([element], sections, kind, references, found)
+                elif (link_type := element.get("ref-type")) != "fig" and link_type != "table":
+                    ids = (rid or "").replace(",", " ").split()
+                    keys = tuple([key for id in ids for key in targets.get(id, ())])
+                    if keys or link_type in ("bibr", "fn"):
+                        links.append((place, keys))
+        elif tag == "title":
+            if (
+                not isinstance(parent, list)
+                and parent.tag in ("sec", "app")
+                and (title := _heading(child, references))
+            ):
+                sections = (*sections, title)
+        elif tag in _CONTAINERS:
+            _find_paragraphs(child, sections, kind or child.get("sec-type"), references, found)
+        elif tag == "back":
+            _find_paragraphs(child.findall("app-group"), sections, kind, references, found)
+
+
+def _heading(title: Element, references: ReferenceList) -> str:
+    if not len(title):
+        return text_of(title)
+    for link in list(title.iter("xref")):
+        if link.get("rid") in references.targets and not any(map(str.isalpha, raw_text(link))):
+            link.clear(keep_tail=True)
+    return _EMPTIED.sub("", text_of(title))
 
 
 def _locate(
-    pieces: list[str], links: list[tuple[int, tuple[str, ...]]], references: ReferenceList
+    pieces: list[str], links: list[_Link], references: ReferenceList
 ) -> tuple[str, tuple[Citation, ...]]:
-    whole = "".join(pieces)
+    """The paragraph with single spaces, and its links' places in that."""
     labels = []
     for place, _ in links:
         label = pieces[place]
-        labels.append(squeeze(label))
+        labels.append(label if label.isalnum() else " ".join(label.split()))
         pieces[place] = "\0 " if label[-1:].isspace() else "\0"  # XML can't hold a NUL
-    marked = "".join(pieces)
-    if not whole.isprintable() or "  " in marked:
+    marked = "".join(pieces).replace("\xa0", " ")
+    if "  " in marked or not marked.replace("\0", "0").isprintable():
         marked = " ".join(marked.split())
     text, *gaps = marked.strip().split("\0")
     pieces, at, citations = [text], len(text), []
     range_start: tuple[str, str] | None = None  # the label and reference before a dash
     for (_, keys), label, gap in zip(links, labels, gaps, strict=True):
         if keys and not label[:1].isalpha():
-            if label.isdigit() and gap[:1] not in "]." and (more := _UNLINKED.match(gap)):
-                label, gap = label + more[0], gap[more.end() :]
             own = keys[-1]
+            if label.isdigit() and gap[:1] not in "].)" and (more := _UNLINKED.match(gap)):
+                label, gap = label + more[0], gap[more.end() :]
             if not label.isdigit() and _NUMBER_LIST.fullmatch(label):
                 keys = _listed(label, keys, references)
             if range_start and label.strip("[]()")[:1].isdigit():
                 keys = (*_implied(*range_start, label, keys[0], references), *keys)
-            if len(gap) < 7 and _DASH.fullmatch(gap):
+            if len(gap) < 7 and gap != "," and _DASH.fullmatch(gap):
                 range_start = (label, own) if label else range_start or ("", own)
             else:
                 range_start = None
         else:
             range_start = None
-        citations.append(Citation(at, at + len(label), keys))
+        end = at + len(label)
+        citations.append(Citation(at, end, keys))
         pieces += (label, gap)
-        at += len(label) + len(gap)
+        at = end + len(gap)
     return "".join(pieces), tuple(citations)
 
 

@@ -21,6 +21,7 @@ _FIELDS = dict.fromkeys(_TITLES, "title") | {
 _LINKS = frozenset(("pub-id", "ext-link", "object-id"))
 _YEAR = re.compile(r"(?<![\d/–-])(?:1[6-9]|20)\d\d(?!\d|[–-]\d)")
 _PMID = re.compile(r"(?:PMID:? ?|pubmed(?:\.ncbi\.nlm\.nih\.gov)?/)(\d+)")
+_UNTIDY_NAMES = re.compile(r"[ |][ |,]")
 _NUMBER = re.compile(r"\d{1,6}")
 
 # For references that are one untagged string.
@@ -96,10 +97,7 @@ def _work(citation: Element, article: str, name: str) -> Work:
     if citation.tag == _ALTERNATIVES:
         links = list(citation.iter(*_LINKS))
         citation = max(citation, key=lambda form: form.tag == "element-citation", default=citation)
-    fields: dict[str, str] = {}
-    authors: list[str] = []
-    editors: list[str] = []
-    _gather(citation, fields, authors, editors, links)
+    fields, names = _gather(citation, links)
     pmid = doi = None
     for link in links:
         kind = link.get("pub-id-type")
@@ -128,9 +126,7 @@ def _work(citation: Element, article: str, name: str) -> Work:
     if len(date) != 4 or not date.isdecimal():
         date = found[0] if (found := _YEAR.search(date or printed)) else ""
     year = int(date) if date else None
-    people = tuple(authors or editors)
-    if not (names := "".join(people)).isprintable() or "  " in names:
-        people = tuple(map(squeeze, people))
+    people = tuple(names)
     if not title and venue and not volume:  # a book or a report
         title, venue = venue, field("publisher-name")
     elif not title and not venue:
@@ -146,37 +142,47 @@ def _work(citation: Element, article: str, name: str) -> Work:
     return Work(work_id(pmid, doi, key), pmid, doi, title, people, venue, year, (), volume, pages)
 
 
-def _gather(
-    parent: Element, fields: dict[str, str], names: list[str], editors: list[str], links: list[Element]
-) -> None:
-    for child in parent:
-        tag = child.tag
-        if tag == "name" or tag == "string-name":
+def _gather(citation: Element, links: list[Element]) -> tuple[dict[str, str], list[str]]:
+    """A citation's fields, and its authors or else its editors. Its ids are added to `links`."""
+    fields: dict[str, str] = {}
+    authors: list[str] = []
+    editors: list[str] = []
+    names, group = authors, None
+    family = given = None
+    for element in citation.iter():
+        tag = element.tag
+        if tag == "surname":
+            family = element.text or raw_text(element)
+            names.append(f"{family}, {given}" if given else family)
+        elif tag == "given-names":
+            if (given := element.text) and family:
+                names[-1] = f"{family}, {given}"
+                family = given = None
+        elif tag == "name" or tag == "string-name" or tag == "collab":
             family = given = None
-            for part in child:
-                if (kind := part.tag) == "surname":
-                    family = part.text or raw_text(part)
-                elif kind == "given-names":
-                    given = part.text
-            if family:
-                names.append(f"{family.strip()}, {given.strip()}" if given else family.strip())
-            elif found := _AUTHOR.match(text := text_of(child)):
-                names.append(_family_first(found))
-            elif text:
-                names.append(text)
-        elif name := _FIELDS.get(tag):
-            if name not in fields and (text := squeeze(raw_text(child) if len(child) else child.text or "")):
-                fields[name] = text
+            if group is not None and element.getparent() is not group:
+                names, group = authors, None
+            if tag == "collab":
+                names.append(raw_text(element).replace(",", "").removesuffix("."))
+            elif tag != "name" and not len(element):
+                found = _AUTHOR.match(text := text_of(element))
+                names.append(_family_first(found) if found else text)
+        elif tag in _FIELDS:
+            text = raw_text(element) if len(element) else element.text
+            if text and not text.isalnum():
+                text = squeeze(text)
+            if text:
+                fields.setdefault(_FIELDS[tag], text)
         elif tag in _LINKS:
-            links.append(child)
+            links.append(element)
         elif tag == "person-group":
-            is_author = child.get("person-group-type", "author") in ("author", "allauthors", "inventor")
-            _gather(child, fields, names if is_author else editors, editors, links)
-        elif tag == "collab":
-            if text := text_of(child).replace(",", "").removesuffix("."):
-                names.append(text)
-        elif len(child):
-            _gather(child, fields, names, editors, links)
+            is_author = element.get("person-group-type", "author") in ("author", "allauthors", "inventor")
+            names, group, family = (authors, None, None) if is_author else (editors, element, None)
+    names = authors or editors
+    joined = f"|{'|'.join(names)}|"
+    if not joined.isprintable() or _UNTIDY_NAMES.search(joined):
+        names = [name for name in (squeeze(name).replace(" ,", ",") for name in names) if name]
+    return fields, names
 
 
 def _family_first(author: re.Match[str]) -> str:

@@ -23,7 +23,7 @@ _ABBREVIATIONS = _words(
     "linn lam mill gaertn moench desf thell beauv br hook benth willd pers griff schltdl roxb nees thunb "
     "walp merr schrad burm sacc cav spreng steud hochst trin coss czern eriks erikss westend schwein"
 )
-_SHORTENED = _LEADING | _ABBREVIATIONS
+SHORTENED = _LEADING | _ABBREVIATIONS
 _OPENERS = _words(
     "A About According Accordingly Additionally After All Also Although Among An Analysis Another As At "
     "Based Because Before Besides Both Briefly But By Cells Compared Consequently Conversely Currently Data "
@@ -54,7 +54,7 @@ def sentence_spans(text: str) -> list[tuple[int, int]]:
     for stop in _STOP.finditer(text):
         at = stop.start()
         word = text[text.rfind(" ", max(0, at - 24), at) + 1 or max(0, at - 24) : at]
-        plain = len(word) > 2 and word.isalpha() and word.lower() not in _SHORTENED and stop[2][0].isupper()
+        plain = len(word) > 2 and word.isalpha() and word.lower() not in SHORTENED and stop[2][0].isupper()
         if plain or _ends_sentence(text[max(start, at - 24) : at], stop, at - start):
             end = stop.end()
             if (closing := text.find(")", end, end + 80)) < 0 or not _in_brackets(text, end, closing):
@@ -65,7 +65,7 @@ def sentence_spans(text: str) -> list[tuple[int, int]]:
 
 def is_abbreviation(word: str) -> bool:
     """Whether a full stop after this word may belong to it."""
-    return word.lower() in _SHORTENED or ((len(word) == 1 or "." in word) and bool(_INITIALS.fullmatch(word)))
+    return word.lower() in SHORTENED or ((len(word) == 1 or "." in word) and bool(_INITIALS.fullmatch(word)))
 
 
 def _in_brackets(text: str, at: int, closing: int) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from stack.config import fingerprint
-from stack.corpus.blocks import read_blocks
+from stack.corpus.blocks import Block, read_blocks
 from stack.corpus.identity import number, place_key, title_key
 from stack.corpus.jats import Document, read_documents
 from stack.corpus.markup import Unusable
@@ -133,10 +133,18 @@ class _Rows:
         aside = item.problem
         if item.xml is not None:
             try:
-                for document in read_documents(item.xml, citing_only=True):
-                    self._add_document(document, item.digest)
+                documents = read_documents(item.xml, citing_only=True)
+                read = [(document, list(read_blocks(document))) for document in documents]
             except Unusable as error:
                 aside = error.reason, error.detail
+            except (ValueError, LookupError, TypeError, AttributeError) as error:
+                aside = (
+                    "a fault in litstack",
+                    repr(error),
+                )  # one odd article in millions mustn't stop them all
+            else:
+                for document, blocks in read:
+                    self._add_document(document, blocks, item.digest)
         named = _NAMED_VERSION.search(item.name)
         edition = (int(named[1]), bool(named[2])) if named else (0, False)
         self.entries.append((*item[:4], *edition, *(aside or (None, None))))
@@ -149,25 +157,22 @@ class _Rows:
             "references": _table(self.references, REFERENCES),
         }
 
-    def _add_document(self, document: Document, digest: int) -> None:
+    def _add_document(self, document: Document, blocks: list[Block], digest: int) -> None:
         article, edition, row = document.article, document.edition, len(self.articles)
         own = Work(
             article.id, article.pmid, article.doi, article.title, article.authors, article.venue, article.year
         )
         self.references.append(_reference(own, row, True))
         rows: dict[str, int] = {}
-        blocks = citations = 0
-        for block in read_blocks(document):
+        for block in blocks:
             for key in block.references:
                 if key not in rows:
                     rows[key] = len(self.references)
                     self.references.append(_reference(document.references[key], row, False))
             self.blocks.append((row, *block[:6], [rows[key] for key in block.references], block.narrative))
-            blocks, citations = blocks + 1, citations + len(block.references)
+        counts = len(blocks), sum(len(block.references) for block in blocks)
         described = attrgetter(*ARTICLES.names)(article)
-        self.articles.append(
-            (*described, digest, edition.version, edition.date, edition.retracts, blocks, citations)
-        )
+        self.articles.append((*described, digest, edition.version, edition.date, edition.retracts, *counts))
 
 
 _describe = attrgetter(*_DESCRIPTION)

@@ -59,6 +59,7 @@ def test_marks_leave_nothing_but_their_works(marks, works):
         ("{1:Abara (2010)} and {2:Birch (2011)} agree.", "Abara and Birch agree.", True),
         ("Abara et al., [{1}] found that it grows.", "Abara et al. found that it grows.", True),
         ("It grows, as Abara ({1:2010}, Table 2) says.", "It grows, as Abara (Table 2) says.", True),
+        ("As in Abara et al . (2005) [{1}], it grows.", "As in Abara et al ., it grows.", True),
         ("It grows, as shown by [{1}].", "It grows, as shown by Abara et al.", True),
         ("It was sown as in ref. {1}.", "It was sown as in Abara et al.", True),
         ("This agrees with [{1}, {2}].", "This agrees with Abara et al. and Birch et al.", True),

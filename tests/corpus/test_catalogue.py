@@ -10,13 +10,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from stack.corpus import shards as sharding
 from stack.corpus.catalogue import write_catalogue
 from stack.corpus.merging import merge
 from stack.corpus.shards import read_batches, write_shard
 from stack.corpus.sources import find_files
 from stack.corpus.tables import ARTICLES, WORKS, Article, Corpus, Work
 from stack.workspace import Workspace
-from tests.corpus.made_up import article, reference
+from tests.corpus.made_up import article, reference, tar
 
 TITLE = "Deep roots let pearl millet outlast a drought"
 PLACE = "<volume>4</volume><fpage>17</fpage>"
@@ -181,3 +182,22 @@ def test_a_retraction_flags_the_article_and_the_cited_work(add, news):
     articles, _, works = add(news, article(pmid=5), citing(101, pmid=5))
     assert [id for id, row in articles.items() if row["retracted"]] == ["pmid:5"]
     assert [id for id, row in works.items() if row["retracted"]] == ["pmid:5"]
+
+
+def test_the_counts_add_up_as_files_are_mended_and_overwritten(tmp_path, monkeypatch):
+    workspace, shards = Workspace(tmp_path / "workspace"), []
+
+    def counts(name, content):
+        (tmp_path / name).write_bytes(content)
+        (batch,) = read_batches(find_files([str(tmp_path / name)]), np.empty(0))
+        shards.append(write_shard(batch, workspace)["shard"])
+        report = write_catalogue(workspace, shards, "made")
+        return report["files"], report["set_aside"], report["repeated"], report["articles"]
+
+    archive = tar({"1.xml": article(pmid=101), "2.xml": article(pmid=102)}, "w")
+    assert counts("x.tar", archive[: archive.index(b"2.xml")]) == (2, {"damaged archive": 1}, 0, 1)
+    assert counts("x.tar", archive) == (2, {}, 0, 2)
+    assert counts("a.xml", article(pmid=103).encode()) == (3, {}, 0, 3)
+    assert counts("a.xml", article(NEW, pmid=103).encode()) == (4, {}, 1, 3)
+    monkeypatch.setattr(sharding, "read_blocks", lambda document: [][0])
+    assert counts("b.xml", article(pmid=104).encode()) == (5, {"a fault in litstack": 1}, 1, 3)

@@ -18,6 +18,8 @@ FLOATS = (
     ("inside", "text"),
     [
         (FLOATS, ""),
+        ("<array><tbody/></array>in sand<array><tbody><tr><td>9</td></tr></tbody></array>", "in sand "),
+        ("<array><tbody><tr><td><array><tbody><tr/></tbody></array>9</td></tr></tbody></array>", ""),
         (f"<disp-formula><label>(1)</label>{TEX}</disp-formula>", ""),
         (f"<inline-formula>{TEX}</inline-formula>", "x_1 "),
         (f"<inline-formula><alternatives>{TEX}{MATHML}</alternatives></inline-formula>", "y "),
@@ -173,7 +175,8 @@ def test_an_article_keeps_its_description():
         '<title-group><article-title>On millet<xref ref-type="fn">*</xref></article-title></title-group>'
         f'<contrib-group><contrib contrib-type="author">{NAMES}</contrib>'
         '<contrib contrib-type="editor"><name><surname>Ed</surname></name></contrib>'
-        f"<contrib><collab>Millet Team<contrib-group><contrib>{NAMES}</contrib></contrib-group></collab></contrib>"
+        f"<contrib><collab>Millet Team<contrib-group>"
+        f"<contrib>{NAMES}</contrib></contrib-group></collab></contrib>"
         "</contrib-group><pub-date><year>2020</year></pub-date><pub-date><year>2019</year></pub-date>"
         '<permissions><license xlink:href="http://creativecommons.org/licenses/by-nc/4.0/"/></permissions>'
         '<abstract abstract-type="teaser"><p>Wow.</p></abstract>'
