@@ -22,6 +22,7 @@ _MARK = re.compile(_M)
 _JOIN = r"(?:[ ,;‐‑‒–—−~\x01-]|and |& |to )"
 _RUN = rf"{_M}(?:{_JOIN}{{0,8}}+{_M})*+"
 _RUNS = re.compile(f"({_RUN})")
+# Brackets that hold marks alone, and (below) brackets that hold marks and words.
 _BARE = re.compile(rf"[(\[][ ,;\x01]*+({_RUN})[ ,;.]*+[)\]]")
 _NESTED = r"\([^()]{0,200}+\)|\[[^\[\]]{0,200}+\]"
 _BRACKETS = re.compile(
@@ -43,13 +44,13 @@ _UNLINKED_ASIDE = re.compile(
     rf"|(?:(?<= al\. \()|(?<= al \()|(?<= al \. \()|(?<= al\., \()){_YEAR})\)"
 )
 _LOOKS_DATED = re.compile(r"\)(?:(?<=\d{4}\))|(?<=\d{4}[a-z]\)))")
+# What says nothing once the marks beside it are gone.
 _CUES = re.compile(
     r"(?:[\W_]|(?:see|also|e\.? ?g|i\.? ?e|c\.?f|viz|for|an?|the|recent(?:ly)?|reviews?|reviewed|"
     r"overview|in|by|refs?|references?|and|or|but|examples?|instance|cited|there(?:in)?|within|"
-    r"details?|detailed|more|further|"
-    r"as|such|among|others?|etc|respectively|sensu|from|of|discussion|discussed|summari[sz]ed|summary|"
-    r"described|reported|comprehensive|extensively|compare|please|refer|to|according|after|following|"
-    r"(?:pp?|pages?|chapter|ch)\.? ?\d+|\d+(?:[–-]\d+)?(?=\W*$)(?<=[–-]\d\d\d))\b)*+",
+    r"details?|detailed|more|further|as|such|among|others?|etc|respectively|sensu|from|of|discussion|"
+    r"discussed|summari[sz]ed|summary|described|reported|comprehensive|extensively|compare|please|refer|"
+    r"to|according|after|following|(?:pp?|pages?|chapter|ch)\.? ?\d+(?:[–-]\d+)?)\b)*+",
     re.IGNORECASE,
 )
 _OBJECT_OF = re.compile(
@@ -65,13 +66,14 @@ _LAST_WORDS = {  # of the pattern above, as a quick test
     *("by", "in", "of", "from", "see", "also", "following", "unlike", "per", "cf", "to", "with", "on"),
     *("e.g", "example", "instance", "ref", "refs", "reference", "references"),
 }
-_TELLING = {
+_TELLING = {  # words before a mark that some rule looks for
     *_LAST_WORDS,
     *SHORTENED,
     *("while", "whereas", "although", "but", "however", "recently", "that", "as"),
     *("colleagues", "coworkers", "co-workers", "collaborators", *"abcdefghijklmnopqrstuvwxyz"),
 }
 _ORDINARY_AFTER = re.compile(r"[.,;](?: |$)| \w")
+# Verbs that take authors as their subject.
 _REPORTS = re.compile(
     r",? (?:(?:also|have|has|had|further|first|\w+ly) )?(?:found|show(?:s|ed|n)?|made|did|gave|took|wrote|"
     r"(?:report|suggest|present|develop|conduct|perform|confirm|reveal|explain|employ|record|detect|claim|"
@@ -82,7 +84,7 @@ _REPORTS = re.compile(
 )
 _UNTIDY = re.compile(r",\.|\.[A-Z][a-z]")
 _BEFORE_A_SUBJECT = re.compile(r"(?:^|[,;:]|\b(?:while|whereas|although|but|however|recently|that|as))$")
-_AFTER_A_NAME = re.compile(r"(?:\bal\b\.?|\b(?:colleagues|co-?workers|collaborators))[ ,]*$")
+_AFTER_A_NAME = re.compile(r"(?:\bal\b ?\.?|\b(?:colleagues|co-?workers|collaborators))[ ,]*$")
 
 
 class Anchor(NamedTuple):
@@ -224,7 +226,7 @@ def _rewrite(
 
     family = _family(cited, works)
     named = family in f"{stem[-len(family) - 40 :]} " or bool(
-        word[:2] in ("al", "co") and _AFTER_A_NAME.search(stem[-20:])
+        word[:2] in ("al", "co", ".") and _AFTER_A_NAME.search(stem[-20:])
     )
     if named:
         if word.endswith(",") and _REPORTS.match(after):

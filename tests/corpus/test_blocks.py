@@ -38,7 +38,7 @@ from tests.corpus.made_up import NINE, article, cited, document, reference
         (" (Abara {1:2010}, {5:2012})", [1, 5]),
         (" ({1:Abara et al., 2010}, 2012; Unlinked et al., 1999)", [1]),
         (" (Unlinked et al., 1999) [{1}]", [1]),
-        (" (e.g., {1:Abara, 2010}, p. 12; see also {2:Birch, 2011}, and references therein)", [1, 2]),
+        (" (e.g., {1:Abara, 2010}, pp. 12–14; see also {2:Birch, 2011}, and references therein)", [1, 2]),
         (" (see [{1}] for a review)", [1]),
         (" (reviewed in refs. {1}–{3})", [1, 2, 3]),
     ],
