@@ -86,7 +86,7 @@ def _of_topic(topic: str, evidence: Evidence, config: ReviewConfig) -> list[_Dra
     subject, wanted = Subject.of(Prompt(topic), evidence.idf), _wanted(Prompt(topic), config)
     is_broad = bool(wanted) and len(subject.terms) < BROAD and config.themes > 1
     claims = group(evidence.candidates(subject, TOPIC_DEPTH if is_broad else DEPTH))
-    if is_broad and 0 < len(claims) < config.statements:  # a small library that only touches the topic
+    if is_broad and 0 < len(Slot(claims, 1, wanted).eligible()) < config.statements:  # a small library
         claims = group(evidence.candidates(replace(subject, is_loose=True)))
     claims = [claim for claim in claims if claim.role in (*wanted, "question")]
     divided = (

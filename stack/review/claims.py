@@ -40,6 +40,10 @@ class Claim:
     def best(self) -> Candidate:
         return self.members[0]
 
+    @property
+    def relevance(self) -> float:
+        return max(member.relevance for member in self.members)
+
     def in_general(self) -> "Claim":
         """Scored for an overview, which wants what many say rather than one gene or one study."""
         particular = _names(self.best) or " et al" in self.best.quotation.text

@@ -185,14 +185,15 @@ def _on_subject(passage: Passage, cited: Sequence[str], subject: Subject) -> flo
     setting = subject.in_setting(passage.text, title)
     if covered < subject.enough or (subject.is_generic and setting < 1 / 3):
         return 0.0
-    if _lacks_the_rarest_term(passage, cited, subject):
+    if _lacks_the_key_term(passage, cited, subject):
         return 0.0
-    covered **= 3 if subject.is_short else 1
+    covered **= 3 if subject.is_short and not subject.is_loose else 1
+    setting = (setting + subject.in_setting(passage.sentence)) / 2
     about = (subject.aboutness(title) + max(map(subject.aboutness, cited))) / 2
-    return covered * (0.3 + 0.7 * setting) * (0.5 + fit / 2) * (PASSING + (1 - PASSING) * about)
+    return covered * (0.15 + 0.85 * setting) * (0.5 + fit / 2) * (PASSING + (1 - PASSING) * about)
 
 
-def _lacks_the_rarest_term(passage: Passage, cited: Sequence[str], subject: Subject) -> bool:
+def _lacks_the_key_term(passage: Passage, cited: Sequence[str], subject: Subject) -> bool:
     return subject.misses(passage.sentence) and any(map(subject.misses, (passage.text, *cited)))
 
 

@@ -13,9 +13,9 @@ REPEATS = 0.42  # a sentence this similar to an earlier one of its point repeats
 SAME_WORDS = 0.5  # between points, whose vectors have different origins, only words are compared
 FRESH = 3.0  # in votes: what a sentence adds that nobody else says
 FEW = 5  # statements that are reordered among themselves
-# Of a point's best score: a short answer beats a padded one. No sentence covers a long point, so there
-# the scores say less.
-WEAKEST, WEAKEST_FOR_A_LONG_POINT = 0.15, 0.04
+# Of a point's best relevance: a short answer beats a padded one. No sentence covers a long point, so there
+# relevance says less.
+WEAKEST, WEAKEST_FOR_A_LONG_POINT = 0.17, 0.08
 
 
 @dataclass(eq=False)
@@ -37,8 +37,8 @@ class Slot:
 
     def eligible(self) -> list[Claim]:
         floor = WEAKEST if self.is_short else WEAKEST_FOR_A_LONG_POINT
-        floor *= max((claim.score for claim in self.claims), default=0)
-        return [claim for claim in self.claims if claim.role in self.accepts and claim.score >= floor]
+        floor *= max((claim.relevance for claim in self.claims), default=0)
+        return [claim for claim in self.claims if claim.role in self.accepts and claim.relevance >= floor]
 
     def ranked(self) -> list[Claim]:
         """By score, and by how much they add, for their length, of what the point's articles keep saying."""

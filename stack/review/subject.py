@@ -94,8 +94,9 @@ class Subject:
     organisms: frozenset[Organism]
     terms: dict[str, float]  # the point's own stems by rarity, but for its host, which `fit` checks
     setting: dict[str, float]  # those of the headings above it
+    key: str  # its rarest term that they don't have, if that is rare
     shorts: dict[str, str] = field(default_factory=dict)  # how articles abbreviate its phrases
-    is_loose: bool = False  # whether a part of the point will do
+    is_loose: bool = False  # whether its host and a part of the point will do
 
     @classmethod
     def of(cls, prompt: Prompt, idf: Callable[[str], float]) -> "Subject":
@@ -115,9 +116,11 @@ class Subject:
         query = " ".join([query, *sorted(o.names[0] for o in organisms - organisms_in(query))])
         spaced = " ".join(["", *_tokens(query.lower()), ""])
         query = " ".join([query, *(s for s, name in SYMBOLS.items() if f" {name} " in spaced and len(s) > 1)])
+        rare = [stem for stem, w in terms.items() if w >= RARE and stem not in setting and stem not in hosts]
+        key = max(rare, key=terms.__getitem__, default="")
         setting = {stem: w for stem, w in setting.items() if stem not in terms and stem not in hosts}
         terms = {stem: weight for stem, weight in terms.items() if stem not in hosts}
-        return cls(texts[0], query, frozenset(organisms), terms, setting)
+        return cls(texts[0], query, frozenset(organisms), terms, setting, key)
 
     @property
     def enough(self) -> float:
@@ -145,7 +148,7 @@ class Subject:
             return 0.0
         if not self._host_kind or any(map(self._is_host, named)):
             return 1.0
-        for text in surroundings:
+        for text in () if self.is_loose else surroundings:
             if hosts := [o for o in organisms_in(text) if o.kind == self._host_kind]:
                 return 0.5 * all(map(self._is_host, hosts))
         return 0.0
@@ -164,9 +167,8 @@ class Subject:
         return len(self.terms) <= SHORT_POINT
 
     def misses(self, text: str) -> bool:
-        """Whether the text lacks the rarest term of a short point, without which it is another point."""
-        stem, weight = max(self.terms.items(), key=lambda item: item[1], default=("", 0.0))
-        return self.is_short and not self.is_loose and weight >= RARE and not self._share({stem: 1}, text)
+        """Whether the text lacks the key term of a short point, without which it is another point."""
+        return bool(self.key) and self.is_short and not self.is_loose and not self._share({self.key: 1}, text)
 
     def in_setting(self, *texts: str) -> float:
         return self._share(self.setting, *texts)

@@ -106,7 +106,7 @@ def _dwells(claim: Claim, phrase: str) -> float:
     """Less where the phrase is one item of a list, as cold is in "salt, drought and cold"."""
     last, first = re.escape(phrase.split()[-1]), re.escape(phrase.split()[0])
     listed = re.search(rf"(?i)(?:\w,| and| or) {first}|{last},? (?:and|or) ", _spelt_out(claim))
-    return 0.25 if listed else 1.0
+    return 0.35 if listed else 1.0
 
 
 def _spelt_out(claim: Claim) -> str:
