@@ -29,20 +29,19 @@ tokamaks; Gerrymandering and voter turnout; Baroque opera in Venice; Aircraft wi
 detection; Antarctic ice shelf collapse; Pedestrian safety of self-driving cars; Copyright law and fair use;
 Neutrino oscillations; Phonics teaching in primary schools"""
 INSIDE = [
-    "Submergence tolerance in rice",
-    "Stripe rust resistance genes in wheat",
-    "Arsenic accumulation in rice grain",
-    "Nitrogen use efficiency in wheat",
-    "Genome editing of rice",
-    "Drought tolerance in pearl millet",
-    "Gluten proteins and dough quality",
-    "Rice domestication",
-    "# Foxtail millet\n## Origin\n- domestication in China\n"
-    "## As a model\n- small genome\n- C4 photosynthesis",
-    "# Rice and its pests\n## Brown planthopper\n- resistance genes\n- insecticide resistance\n"
-    "## Blast\n- effectors",
-    "# Wheat quality\nPre-harvest sprouting lowers flour quality.\nSeed dormancy depends on abscisic acid.",
-    "# Basil\n## Chemistry\n- rosmarinic acid\n- essential oil chemotypes\n## Uses\n- antioxidant activity",
+    "Cold tolerance in rice",
+    "Powdery mildew resistance in wheat",
+    "Zinc biofortification of wheat",
+    "Amylose content and rice eating quality",
+    "Arbuscular mycorrhizal fungi and phosphorus uptake",
+    "Cytoplasmic male sterility in hybrid rice",
+    "Whole grains and type 2 diabetes",
+    "Lodging resistance in cereals",
+    "# Rice flowering\n## Day length\n- Hd1 and Hd3a\n- Ghd7\n## Breeding\n- heading date and adaptation",
+    "# Sorghum\n## Stress\n- stay-green and drought\n## Uses\n- sweet sorghum for bioethanol\n- tannins",
+    "# Wheat evolution\nBread wheat arose by hybridization with Aegilops tauschii.\n"
+    "Domestication cut diversity.",
+    "# Soil under cereals\n## Straw\n- straw return and soil organic carbon\n## Nitrogen\n- nitrate leaching",
 ]
 
 

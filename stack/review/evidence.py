@@ -30,7 +30,7 @@ WORDING = 150  # of the passages, these vote on the wording
 TITLE_WEIGHT = 4.5  # a cited title with the query's very words multiplies the work's votes by e to this
 UNLINKED = 0.5  # the weight of a work that a reader can't open, having neither PMID nor DOI
 CONTEXT_CREDIT = 0.4  # for a term that is only in the block or the article's title
-CITED_CREDIT = 0.75  # for one that is in both the block and the cited titles
+CITED_CREDIT = 0.65  # for one that is in both the block and the cited titles
 PASSING = 0.25  # the weight of a mention in an article on something else, citing works on something else
 _STOP_WORDS = frozenset(STOP_WORDS.split())
 
@@ -185,16 +185,12 @@ def _on_subject(passage: Passage, cited: Sequence[str], subject: Subject) -> flo
     setting = subject.in_setting(passage.text, title)
     if covered < subject.enough or (subject.is_generic and setting < 1 / 3):
         return 0.0
-    if _lacks_the_key_term(passage, cited, subject):
+    if subject.misses(passage.sentence):
         return 0.0
     covered **= 3 if subject.is_short and not subject.is_loose else 1
     setting = (setting + subject.in_setting(passage.sentence)) / 2
     about = (subject.aboutness(title) + max(map(subject.aboutness, cited))) / 2
     return covered * (0.15 + 0.85 * setting) * (0.5 + fit / 2) * (PASSING + (1 - PASSING) * about)
-
-
-def _lacks_the_key_term(passage: Passage, cited: Sequence[str], subject: Subject) -> bool:
-    return subject.misses(passage.sentence) and any(map(subject.misses, (passage.text, *cited)))
 
 
 def _centred(vectors: np.ndarray) -> np.ndarray:

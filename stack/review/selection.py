@@ -15,7 +15,7 @@ FRESH = 3.0  # in votes: what a sentence adds that nobody else says
 FEW = 5  # statements that are reordered among themselves
 # Of a point's best relevance: a short answer beats a padded one. No sentence covers a long point, so there
 # relevance says less.
-WEAKEST, WEAKEST_FOR_A_LONG_POINT = 0.17, 0.08
+WEAKEST, WEAKEST_FOR_A_LONG_POINT = 0.22, 0.08
 
 
 @dataclass(eq=False)

@@ -18,7 +18,7 @@ from stack.review.sketch import Prompt
 OUTLINE_WORDS = frozenset(words(word_list("outline")))
 SYMBOLS = dict(line.split(maxsplit=1) for line in lists("cues.txt")["symbol"])
 _SYNONYMS = SYMBOLS | dict(line.split(maxsplit=1) for line in lists("cues.txt")["synonym"])
-_WORD = re.compile(r"\w+")
+_WORD = re.compile(r"\w+(?:[-‐]free\b)?")
 _GENE_PREFIX = re.compile(r"\b[A-Z][a-z](?=[A-Z])")
 RARE = 4.0  # the idf of a word that is in one block of 55
 SHORT_POINT = 6  # stems; a longer point is searched for without its headings
@@ -84,7 +84,7 @@ def _held(text: str) -> frozenset[str]:
 
 @functools.lru_cache(maxsize=100_000)
 def _senses(word: str) -> list[str]:
-    return words(f"{word} {_SYNONYMS.get(word, '')}")
+    return _subject_stems(word) + words(_SYNONYMS.get(word, ""))
 
 
 @dataclass(frozen=True)
@@ -216,4 +216,6 @@ def weigh(text: str, idf: Callable[[str], float]) -> dict[str, float]:
 
 @functools.lru_cache(maxsize=50_000)
 def _subject_stems(token: str) -> list[str]:
+    if token.endswith(("-free", "‐free")):  # "gluten-free" is no mention of gluten
+        return [f"{token[:-5].lower()}-free"]
     return [stem for stem in words(token) if stem not in OUTLINE_WORDS and not stem.isdigit()]

@@ -65,7 +65,7 @@ class Shelf:
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1)
 
     def works(self, ids):
-        return {id: Work(id, title="A work") for id in ids if self.citing(id, 1, None)}
+        return {id: Work(id, title=found[0].sentence) for id in ids if (found := self.citing(id, 1, None))}
 
     def articles(self, ids):
         return {id: self.held[id] for id in ids if id in self.held}

@@ -63,6 +63,21 @@ def test_a_point_about_finger_millet_is_not_answered_with_rice(shelf):
     }
 
 
+def test_another_metal_or_a_things_absence_is_another_subject(shelf):
+    shelf.add("Aerobic fields raise the cadmium content of the grain.", before="Arsenic matters.")
+    shelf.add("Whey stiffens a gluten-free dough during long mixing.")
+    assert texts(shelf.review("- arsenic content of the grain\n- gluten in dough")) == []
+    assert len(texts(shelf.review("- cadmium content of the grain\n- gluten-free dough"))) == 2
+
+
+def test_much_cited_works_with_no_quotable_sentence_are_further_reading(shelf):
+    shelf.add((DISTINCT[0], 1))
+    shelf.add(("These lines of rice withstood the drought.", 2))
+    shelf.add(("This helps rice during a drought, too.", 2))
+    (section,) = shelf.review("drought in rice").sections
+    assert ([s.works for s in section.statements], section.further) == ([("pmid:1",)], ("pmid:2",))
+
+
 def test_a_sketch_keeps_its_headings_and_order_and_a_point_without_evidence_says_so(shelf):
     for sentence in DISTINCT:
         shelf.add(sentence)
