@@ -65,7 +65,8 @@ def _parse(units: list[plan.Unit], sources: list[str], workspace: Workspace) -> 
         runs.append(_dataset(whole).flat_map(_read_and_write, fn_args=(sources, workspace)))
     if shared:
         # Unequal requests keep Ray from fusing the two steps, and leave a reader room on a single CPU.
-        readers = ray.data.TaskPoolStrategy(size=cpus // _WORKERS_PER_READER)
+        # Ray holds resources back for each reader that may start, which would cost a parser its place.
+        readers = ray.data.TaskPoolStrategy(size=min(len(shared), cpus // _WORKERS_PER_READER))
         batches = _dataset(shared)
         batches.context.target_max_block_size = 1  # each batch moves on as soon as it is read
         batches = batches.flat_map(_read, fn_args=(sources, workspace), num_cpus=0.05, compute=readers)

@@ -77,7 +77,7 @@ class ReferenceList:
             elif tag == "label":
                 label = raw_text(child)
         name = ref.get("id") or f"#{position}"
-        keys = []
+        keys: list[str] = []
         for citation in citations or (ref,):
             own = citation.get("id")
             key = name if len(citations) < 2 else own or f"{name}#{len(keys)}"
