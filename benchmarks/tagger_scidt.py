@@ -73,9 +73,8 @@ def main(file: str, workspace: str | None) -> None:
                 Labelled((" ".join(paragraph.clauses[start:end]),), (max(labels, key=labels.count),))
             )
     alone = tagger.label_sentences([sentence.clauses[0] for sentence in sentences])
-    click.echo(
-        f"{'lone sentences':<24}accuracy {estimates(confusions(sentences, [[label] for label, _ in alone]))[0]}"
-    )
+    accuracy, _ = estimates(confusions(sentences, [[label] for label, _ in alone]))
+    click.echo(f"{'lone sentences':<24}accuracy {accuracy}")
     click.echo(f"{'speed':<24}{sizes.sum() / seconds:,.0f} words a CPU second")
 
 

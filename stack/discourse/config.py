@@ -28,7 +28,7 @@ class TaggerConfig(Config):
     vectors: str | None = setting(None, "Word vectors: a word2vec .bin or a text file, gzipped or not.")
     vocabulary: int = setting(300_000, "Words to read from the top of --vectors.", least=1)
     max_epochs: int = setting(100, "The most epochs of the paper's model.", least=1)
-    patience: int = setting(15, "It stops after so many epochs with no gain on held-out data.", least=1)
+    patience: int = setting(8, "It stops after so many epochs with no gain on held-out data.", least=1)
     epochs: int = setting(8, "Epochs of fine-tuning.", least=1)
     batch_size: int = setting(8, "Paragraphs in a step of fine-tuning.", least=1)
     encoder_lr: float = setting(1e-3, "The learning rate of the encoder, or of its adapter.", least=0)

@@ -21,8 +21,8 @@ Note = Callable[[str], None]
 
 HELD_OUT = 0.1
 SCIDT_BATCH = 8
-SCIDT_LR = 1e-3
-AVERAGE = 0.99
+SCIDT_LR = 3e-3
+AVERAGE = 0.99  # the decay of the running average of the weights
 TEACHER = {"rank": 0, "encoder_lr": 5e-5, "epochs": 8, "batch_size": 8}
 
 

@@ -13,8 +13,7 @@ from stack.discourse.vectors import Lookup
 from stack.discourse.words import Passage
 
 PROJECTED = 50
-HIDDEN = 100
-BIDIRECTIONAL = True
+HIDDEN = 64  # in each direction; the paper gives neither the size nor the direction
 
 
 class NoAttention(nn.Module):
@@ -62,8 +61,8 @@ class SciDT(Network):
         self.words = words  # those of a file of vectors, to be saved with the model
         self.register_buffer("table_VD", table_VD, persistent=False)
         self.attention = ATTENTIONS[attention](table_VD.shape[1])
-        self.lstm = nn.LSTM(table_VD.shape[1], HIDDEN, bidirectional=BIDIRECTIONAL)
-        self.labeller = nn.Linear((1 + BIDIRECTIONAL) * HIDDEN, len(LABELS))
+        self.lstm = nn.LSTM(table_VD.shape[1], HIDDEN, bidirectional=True)
+        self.labeller = nn.Linear(2 * HIDDEN, len(LABELS))
 
     def embed(self, passages: Sequence[Passage]) -> Tensor:
         """A word is the mean of its pieces, scaled so that one learning rate suits any table."""
