@@ -48,6 +48,8 @@ class TaggerConfig(Config):
             raise ConfigError("--folds must be 0 or at least 2, not 1")
         if (self.teachers or self.from_shipped) and "transformer" not in self.rows:
             raise ConfigError("--teachers and --from-shipped are for fine-tuning. Add --model transformer")
+        if self.from_shipped and (self.encoder, self.rank) != (TaggerConfig.encoder, TaggerConfig.rank):
+            raise ConfigError("the shipped tagger has its own --encoder and --rank. Leave them out")
 
     @property
     def rows(self) -> tuple[str, ...]:

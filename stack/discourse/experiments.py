@@ -5,6 +5,7 @@ implication. So a new one begins where a goal or method follows a finding. Withi
 to the first panel named, and every later sentence describes the panels that were named last.
 """
 
+import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
@@ -16,12 +17,17 @@ from stack.discourse.mentions import Mention, mentions
 from stack.discourse.results import Clause, Experiment
 
 PARTS = ("goal", "method", "result", "implication", "context")
+STOP = re.compile(r"""[.?!]["”’)]*$|\D\.\[?\d[\d,–-]*\]?$""")  # a citation's superscript may follow it
 
 
 @dataclass
 class Sentence:
     clauses: list[Clause] = field(default_factory=list)
     named: list[Mention] = field(default_factory=list)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(mention.name for mention in self.named))
 
     @property
     def opens(self) -> bool:
@@ -38,11 +44,10 @@ def with_figures(text: str, paragraph: Sequence[Clause]) -> list[Clause]:
     for run in _runs(_sentences(text, paragraph)):
         first = next((n for n, sentence in enumerate(run) if sentence.named), 0)
         begin = 0 if run[0].opens else first - 1  # of mere background, only the last sentence counts
-        named = run[first].named
+        names = run[first].names
         for n, sentence in enumerate(run):
-            named = sentence.named or named
-            names = tuple(dict.fromkeys(mention.name for mention in named)) if n >= begin else ()
-            clauses += [replace(clause, figures=names) for clause in sentence.clauses]
+            names = sentence.names or names
+            clauses += [replace(clause, figures=names if n >= begin else ()) for clause in sentence.clauses]
     return clauses
 
 
@@ -62,7 +67,7 @@ def experiments(clauses: Sequence[Clause], captions: Sequence[Caption]) -> list[
     found = []
     for places, names in together.items():
         parts = _parts([clauses[n] for n in places])
-        figures = (next(mentions(name)).figure for name in names)
+        figures = (mention.figure for name in names for mention in mentions(name))
         legend = " ".join(dict.fromkeys(legends[figure] for figure in figures if figure in legends))
         found.append(Experiment(figures=tuple(names), caption=legend, clauses=places, **parts))
     return found
@@ -83,7 +88,7 @@ def _sentences(text: str, paragraph: Sequence[Clause]) -> list[Sentence]:
 
 
 def _ends_sentence(clause: Clause) -> bool:
-    return clause.text.rstrip("0123456789,–-[] ")[-1:] in (".", "?", "!")
+    return bool(STOP.search(clause.text[-40:]))
 
 
 def _runs(sentences: Sequence[Sentence]) -> list[list[Sentence]]:

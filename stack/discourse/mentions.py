@@ -16,7 +16,7 @@ _KEYWORD = re.compile(
 _NUMBER = re.compile(
     r"(S|EV|s|ev)?\s?(\d{1,3}(?:\.\d\b)?)(?![\d%])(?!\s%)(\s?[—–-]\s?figure supplement \d{1,2})?"
 )
-_ROMAN = re.compile(r"(S?)(?=[IVXivx])((?i:X?(?:IX|IV|V?I{0,3})))\b()")
+_ROMAN = re.compile(r"(S?)((?i:X?(?:IX|IV|V?I{0,3})))(?<=[IVXivx])\b()")
 _PANEL = re.compile(
     r"(\s?,\s?|\s|-)?(\(\s?)?([A-Za-z])(?:['′]|\d|i{1,3}|(?<=\d[A-Z])[a-h])?(?!\w)(?(2)(?:\s?\))?)"
 )

@@ -4,13 +4,12 @@ import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from stack.config import fingerprint
 from stack.discourse.config import TaggerConfig
 from stack.discourse.labelled import Labelled
 from stack.discourse.scores import split
-from stack.workspace import Workspace
+from stack.workspace import Workspace, resolve
 
 COSTLIEST_FIRST = ("transformer", "recurrent", "simple", "none", "crf")
 
@@ -26,10 +25,9 @@ class Run:
         return f"{self.folder}/result.json"
 
 
-def plan(
-    config: TaggerConfig, paragraphs: Sequence[Labelled], test: Sequence[Labelled], files: Any
-) -> list[Run]:
-    """`files` stands for the contents of the files that the config names."""
+def plan(config: TaggerConfig, paragraphs: Sequence[Labelled], test: Sequence[Labelled]) -> list[Run]:
+    places = [resolve(location) for location in (config.vectors, config.unlabelled) if location]
+    files = [(info.size, info.mtime_ns) for info in (store.get_file_info(path) for store, path in places)]
     settings = replace(config, model="transformer", compare=(), workers=None, gpu=None)
     common = fingerprint(settings, paragraphs, files)
     runs = [Run(config.model, None, f"tagger/models/{fingerprint(common, config.model, test)}")]

@@ -21,15 +21,13 @@ from stack.discourse.report import write_report
 from stack.discourse.runs import Run, carry_out, plan
 from stack.errors import ConfigError, LitstackError, ModelError
 from stack.progress import say
-from stack.workspace import Manifest, Workspace, resolve
+from stack.workspace import Manifest, Workspace
 
 
 def train(
     config: TaggerConfig, paragraphs: Sequence[Labelled], test: Sequence[Labelled], workspace: Workspace
 ) -> Manifest:
-    places = [resolve(location) for location in (config.vectors, config.unlabelled) if location]
-    files = [(info.size, info.mtime_ns) for info in (store.get_file_info(path) for store, path in places)]
-    runs = plan(config, paragraphs, test, files)
+    runs = plan(config, paragraphs, test)
     with workspace.writing("tagger"):
         pending = [run for run in runs if not workspace.read_json(run.result)]
         if len(pending) < len(runs):
@@ -88,10 +86,7 @@ def _fit(
 
 
 def _work(job: dict[str, Any]) -> None:
-    import torch
-
     context, workspace, runs = ray.train.get_context(), job["workspace"], job["runs"]
-    torch.set_num_threads(max(1, int(ray.get_runtime_context().get_assigned_resources().get("CPU", 1))))
 
     def finished() -> int:
         return job["before"] + sum(workspace.exists(run.result) for run in runs)

@@ -8,7 +8,6 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import accumulate, pairwise
 
 Span = tuple[int, int]
@@ -24,6 +23,7 @@ SPELLINGS = {
     **dict.fromkeys("‘’′", "'"),
     **dict.fromkeys("“”", '"'),
 }
+LONGEST_WORD = 120  # characters that are read; an encoder takes such a word as unknown anyway
 CLOSERS = frozenset(".,;:!?)]%")
 
 
@@ -46,8 +46,10 @@ def word_spans(text: str, breaks: Iterable[int] = ()) -> list[Span]:
     return [word.span() for start, end in pairwise(edges) for word in WORD.finditer(text, start, end)]
 
 
-@lru_cache(maxsize=1 << 16)
 def spell(word: str) -> str:
+    word = word[:LONGEST_WORD]
+    if word.isascii():
+        return word.lower()
     letters = []
     for letter in unicodedata.normalize("NFKD", word).lower():
         name = unicodedata.name(letter, "")
@@ -55,7 +57,7 @@ def spell(word: str) -> str:
             letters.append(SPELLINGS[letter])
         elif name.startswith("GREEK SMALL LETTER"):
             letters.append(name.split()[-1].lower())
-        elif not unicodedata.combining(letter):
+        elif unicodedata.category(letter) not in ("Mn", "Cs"):  # accents, and halves of a surrogate pair
             letters.append(letter)
     return "".join(letters)
 

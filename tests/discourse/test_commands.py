@@ -5,6 +5,8 @@ import tarfile
 import pyarrow.parquet as pq
 import pytest
 
+from stack.discourse.config import TaggerConfig
+from stack.discourse.runs import carry_out, plan
 from stack.discourse.tagger import Tagger
 from stack.workspace import Workspace
 
@@ -23,7 +25,7 @@ def test_tag_reads_text_and_articles_and_skips_a_broken_one(litstack, article, t
     assert (plain[-1]["paragraph"], plain[-1]["figures"], plain[-1]["cites"]) == (1, ["Figure 1"], ["mark:3"])
 
 
-def test_tag_writes_the_originals_output_for_its_input(litstack, stories_file, tmp_path):
+def test_tag_writes_the_originals_output_for_its_input(litstack, tmp_path):
     (tmp_path / "in.txt").write_text("to test it\tgoal\nwe cut the roots .\n\nthey bled .\tresult\n")
     assert litstack("tag", tmp_path / "in.txt", "--clauses", "-o", tmp_path / "in.out")[0] == 0
     assert (tmp_path / "in.out").read_text() == "goal\nmethod\n\nresult\n\n"
@@ -36,6 +38,7 @@ def test_tag_writes_the_originals_output_for_its_input(litstack, stories_file, t
         ("tag stories.txt -o stories.txt", "also an input"),
         ("tag stories.txt --section results", "no sections"),
         ("train-tagger stories.txt -w w --folds 1", "0 or at least 2"),
+        ("train-tagger stories.txt -w w --preset adapt --rank 4", "its own --encoder and --rank"),
         ("train-tagger stories.txt -w w --folds 30", "too few"),
         ("train-tagger stories.txt -w w --preset shipped", "--unlabelled"),
         ("train-tagger stories.txt -w w --vectors nowhere.bin", "no file or folder nowhere.bin"),
@@ -49,13 +52,21 @@ def test_a_mistake_gets_one_line(litstack, stories_file, tmp_path, monkeypatch, 
     assert code and not out and message in err and err.count("\n") == 1
 
 
-def test_train_tagger_prints_the_table_and_redoes_only_unfinished_folds(
-    cluster, litstack, stories_file, tiny_encoder, tmp_path
+def test_train_tagger_finishes_an_interrupted_training_and_prints_the_table(
+    cluster, litstack, stories, stories_file, tiny_encoder, tmp_path
 ):
-    command = ("train-tagger", stories_file, "-w", tmp_path, "--folds", 2, "--encoder", tiny_encoder)
-    command += ("--max-epochs", 6, "--test", stories_file)
-    code, table, err = litstack(*command)
-    assert code == 0 and "also trained on" in err
+    config = TaggerConfig(folds=2, encoder=tiny_encoder, max_epochs=6)
+    runs = plan(config, stories, stories)
+    for run in runs[2:]:
+        carry_out(run, config, stories, stories, Workspace(tmp_path), print)
+    finished = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("result.json")}
+    (tmp_path / runs[1].folder).mkdir()
+    (tmp_path / runs[1].result).write_text('{"labels": [')
+
+    options = ("--folds", 2, "--encoder", tiny_encoder, "--max-epochs", 6, "--test", stories_file)
+    code, table, err = litstack("train-tagger", stories_file, "-w", tmp_path, *options)
+    assert code == 0 and "7 of 9 runs are finished already" in err and "also trained on" in err
+    assert all(path.stat().st_mtime_ns == time for path, time in finished.items())
     rows = [line.split() for line in table.splitlines()[2:6]]
     assert [row[:2] for row in rows] == [
         ["CRF", "-"],
@@ -70,12 +81,6 @@ def test_train_tagger_prints_the_table_and_redoes_only_unfinished_folds(
         int(n) for row in counts if row[0] == "crf" for n in row[2:]
     ) == stories_file.read_text().count("\t")
     assert (report / "positions.png").read_bytes().startswith(b"\x89PNG")
-
-    results = {path: path.stat().st_mtime_ns for path in tmp_path.glob("tagger/*/**/result.json")}
-    lost = next(path for path in results if path.parent.name == "crf-2")
-    lost.write_text('{"labels": [')
-    assert litstack(*command)[1] == table
-    assert [path for path, time in results.items() if path.stat().st_mtime_ns != time] == [lost]
 
     # The paper's model labels the clauses that the shipped one finds.
     tagged = Tagger(tmp_path).tag("To explore rice, we treated myelin with insecticide.")

@@ -28,6 +28,7 @@ from stack.discourse.results import Clause
         ("(Fig. 3; 12)", "3"),
         ("(Figs 1-900)", "1 900"),
         ("we figure it is stable in a table of figs", ""),
+        ("the table is very long, the table varies", ""),
     ],
 )
 def test_panels_are_read_from_lists_and_not_from_prose(text, names):
@@ -77,6 +78,11 @@ def test_clauses_that_name_no_panel_join_their_experiment():
     assert (binding.method, binding.result) == ("we mixed them.", "They bound (Fig. 1A, B), …")
     assert (binding.implication, binding.context) == ("so they may cooperate.", "Others saw the same [1].")
     assert (weighing.figures, weighing.caption, weighing.clauses) == (("Table 2",), "Mass.", (7, 8))
+
+
+def test_a_clause_that_ends_in_a_number_ends_no_sentence():
+    clauses = paragraph(("result", "As shown in Fig. 2 at p = 0.05"), ("method", "we cut it (Table I A)."))
+    assert [one.figures for one in experiments(clauses, [])] == [("Figure 2", "Table IA")]
 
 
 def test_each_panel_is_in_one_experiment():
