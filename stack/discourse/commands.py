@@ -14,7 +14,7 @@ from stack.cluster import ray_session
 from stack.discourse.config import PRESETS, TaggerConfig
 from stack.discourse.exports import FORMATS, render
 from stack.discourse.labelled import read_labelled
-from stack.errors import ConfigError, InputError
+from stack.errors import InputError
 from stack.options import config_options, configure, read_text, verbose_option, workspace_option
 from stack.progress import say
 from stack.workspace import Workspace
@@ -99,8 +99,6 @@ def train_tagger(
 ) -> None:
     """Cross-validate on the labelled clauses in FILES, then train the workspace's tagger on them all."""
     config = _anchored(configure(PRESETS[preset](), options))
-    if bool(config.teachers) != bool(config.unlabelled):
-        raise ConfigError("--teachers label the text in --unlabelled. Give both, or neither")
     paragraphs = [paragraph for file in files for paragraph in read_labelled(file)]
     held_out = read_labelled(test) if test else []
     distinct = {paragraph.clauses for paragraph in paragraphs}
@@ -217,13 +215,8 @@ def _anchored(config: TaggerConfig) -> TaggerConfig:
     """With absolute paths, which hold on a worker and wherever the model is loaded later."""
     from stack.corpus.sources import locate
 
-    def model(name: str) -> str:
-        return str(Path(name).resolve()) if Path(name).is_dir() else name
-
     return replace(
         config,
-        encoder=model(config.encoder),
-        teachers=tuple(map(model, config.teachers)),
+        encoder=str(Path(config.encoder).resolve()) if Path(config.encoder).is_dir() else config.encoder,
         vectors=config.vectors and locate(config.vectors),
-        unlabelled=config.unlabelled and locate(config.unlabelled),
     )

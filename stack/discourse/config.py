@@ -29,13 +29,11 @@ class TaggerConfig(Config):
     vocabulary: int = setting(300_000, "Words to read from the top of --vectors.", least=1)
     max_epochs: int = setting(100, "The most epochs of the paper's model.", least=1)
     patience: int = setting(8, "It stops after so many epochs with no gain on held-out data.", least=1)
-    epochs: int = setting(8, "Epochs of fine-tuning.", least=1)
-    batch_size: int = setting(8, "Paragraphs in a step of fine-tuning.", least=1)
-    encoder_lr: float = setting(1e-3, "The learning rate of the encoder, or of its adapter.", least=0)
+    epochs: int = setting(5, "Epochs of fine-tuning.", least=1)
+    batch_size: int = setting(4, "Paragraphs in a step of fine-tuning.", least=1)
+    encoder_lr: float = setting(7e-4, "The learning rate of the encoder, or of its adapter.", least=0)
     rank: int = setting(48, "Rank of the encoder's adapter; 0 fine-tunes every weight.", least=0, most=1024)
     from_shipped: bool = setting(False, "Fine-tune the shipped tagger further.")
-    teachers: tuple[str, ...] = setting((), "An encoder that is fine-tuned first, to label --unlabelled.")
-    unlabelled: str | None = setting(None, "A text file with a paragraph a line, for the teachers to label.")
     workers: int | None = setting(
         None, "Models trained at once. By default one a GPU, or one a CPU.", least=1
     )
@@ -46,8 +44,8 @@ class TaggerConfig(Config):
         super().__post_init__()
         if self.folds == 1:
             raise ConfigError("--folds must be 0 or at least 2, not 1")
-        if (self.teachers or self.from_shipped) and "transformer" not in self.rows:
-            raise ConfigError("--teachers and --from-shipped are for fine-tuning. Add --model transformer")
+        if self.from_shipped and "transformer" not in self.rows:
+            raise ConfigError("--from-shipped is for fine-tuning. Add --model transformer")
         if self.from_shipped and (self.encoder, self.rank) != (TaggerConfig.encoder, TaggerConfig.rank):
             raise ConfigError("the shipped tagger has its own --encoder and --rank. Leave them out")
 
@@ -68,6 +66,7 @@ def paper() -> TaggerConfig:
         compare=("crf", "none", "simple", "recurrent"),
         encoder="dmis-lab/biobert-v1.1",
         rank=0,
+        batch_size=8,
         encoder_lr=5e-5,
         gpu=True,
     )
@@ -75,21 +74,12 @@ def paper() -> TaggerConfig:
 
 def adapt() -> TaggerConfig:
     """The shipped tagger, taught a curator's corrections."""
-    return TaggerConfig(
-        model="transformer", compare=(), folds=0, from_shipped=True, epochs=5, encoder_lr=3e-4
-    )
+    return TaggerConfig(model="transformer", compare=(), folds=0, from_shipped=True, encoder_lr=3e-4)
 
 
 def shipped() -> TaggerConfig:
-    """How the shipped tagger was made. It needs --unlabelled."""
-    return TaggerConfig(
-        model="transformer",
-        compare=(),
-        teachers=("sentence-transformers/all-mpnet-base-v2", "FacebookAI/roberta-base"),
-        epochs=3,
-        batch_size=32,
-        gpu=True,
-    )
+    """How the shipped tagger was made."""
+    return TaggerConfig(model="transformer", compare=())
 
 
 PRESETS = {"small": small, "paper": paper, "adapt": adapt, "shipped": shipped}

@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 import numpy as np
 import torch
@@ -15,7 +14,6 @@ from stack.discourse.labelled import Labelled
 from stack.discourse.network import Network, Output, Reading
 from stack.discourse.scidt import SciDT
 from stack.discourse.transformer import Transformer
-from stack.discourse.words import Passage
 
 Note = Callable[[str], None]
 
@@ -23,7 +21,6 @@ HELD_OUT = 0.1
 SCIDT_BATCH = 8
 SCIDT_LR = 3e-3
 AVERAGE = 0.99  # the decay of the running average of the weights
-TEACHER = {"rank": 0, "encoder_lr": 5e-5, "epochs": 8, "batch_size": 8}
 
 
 def fit_scidt(network: SciDT, paragraphs: Sequence[Labelled], config: TaggerConfig, note: Note) -> None:
@@ -56,20 +53,13 @@ def fit_scidt(network: SciDT, paragraphs: Sequence[Labelled], config: TaggerConf
     _swap(weights, best)
 
 
-def fine_tune(
-    network: Transformer,
-    paragraphs: Sequence[Labelled],
-    config: TaggerConfig,
-    note: Note,
-    taught: Sequence[Reading] = (),
-) -> None:
-    """Learns labels and clause starts together, from the paragraphs and from what teachers labelled."""
+def fine_tune(network: Transformer, paragraphs: Sequence[Labelled], config: TaggerConfig, note: Note) -> None:
+    """Learns labels and clause starts together."""
     draw = random.Random(config.seed)
     forms = [(example(paragraph), example(with_commas(paragraph))) for paragraph in paragraphs]
-    repeats = max(1, len(taught) // (8 * len(forms)))  # the experts' labels stay a ninth of an epoch
     steps = []
     for _ in range(config.epochs):
-        epoch = [*taught, *(draw.choice(pair) for pair in forms * repeats)]
+        epoch = [draw.choice(pair) for pair in forms]
         lone = [lone_sentence(one, draw) for one in draw.sample(epoch, len(epoch) // 8)]
         steps += batches(epoch + lone, config.batch_size, draw)
     trainable = network.trainable()
@@ -87,7 +77,7 @@ def fine_tune(
         start_loss = nn.functional.binary_cross_entropy_with_logits(
             output.start_logits_N.float(), starts_N.to(network.device, non_blocking=True)
         )
-        loss = _label_loss(output, batch) + 4 * start_loss
+        loss = _label_loss(output, batch) + 2 * start_loss
         optimizer.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(trainable.values(), 1)
@@ -95,30 +85,6 @@ def fine_tune(
         schedule.step()
         if step % 20 == 0:
             note(f"step {step} of {len(steps)}, loss {loss.item():.2f}")
-
-
-def teach(
-    paragraphs: Sequence[Labelled],
-    unlabelled: Sequence[Passage],
-    config: TaggerConfig,
-    device: torch.device,
-    note: Note,
-) -> list[Reading]:
-    """Fine-tunes each teacher and averages their readings. The first teacher decides the clauses."""
-    readings = []
-    for n, encoder in enumerate(config.teachers):
-        teacher = Transformer(encoder, rank=0).to(device)
-        fine_tune(teacher, paragraphs, replace(config, seed=config.seed + n, **TEACHER), note)
-        readings.append(teacher.read(unlabelled))
-        unlabelled = [reading.passage for reading in readings[0]]
-    return [
-        replace(
-            views[0],
-            labels_CL=np.mean([view.labels_CL for view in views], axis=0),
-            starts_N=np.mean([view.starts_N for view in views], axis=0),
-        )
-        for views in zip(*readings, strict=True)
-    ]
 
 
 def _label_loss(output: Output, batch: Sequence[Reading]) -> Tensor:

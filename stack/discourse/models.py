@@ -14,16 +14,15 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 
 from stack.discourse.config import SHIPPED, TaggerConfig
-from stack.discourse.fit import Note, fine_tune, fit_scidt, teach
+from stack.discourse.fit import Note, fine_tune, fit_scidt
 from stack.discourse.labelled import LABELS, Labelled
 from stack.discourse.network import Network
 from stack.discourse.scidt import SciDT
 from stack.discourse.transformer import Transformer
 from stack.discourse.vectors import piece_lookup, read_vectors, word_lookup
-from stack.discourse.words import Passage, from_clauses, from_prose, word_spans
-from stack.errors import InputError, ModelError
+from stack.discourse.words import from_clauses
+from stack.errors import ModelError
 from stack.models import load_pretrained
-from stack.workspace import resolve
 
 FORMAT = 1
 
@@ -42,12 +41,7 @@ def train_network(
         return scidt
     network = load_network(SHIPPED) if config.from_shipped else Transformer(config.encoder, config.rank)
     assert isinstance(network, Transformer)
-    taught = (
-        teach(paragraphs, read_unlabelled(config.unlabelled), config, device, note)
-        if config.unlabelled
-        else []
-    )
-    fine_tune(network.to(device), paragraphs, config, note, taught)
+    fine_tune(network.to(device), paragraphs, config, note)
     return network
 
 
@@ -93,15 +87,6 @@ def load_network(folder: Path) -> Network:
         )
     network.load_state_dict(tensors, strict=False)
     return network
-
-
-def read_unlabelled(location: str) -> list[Passage]:
-    filesystem, path = resolve(location)
-    with filesystem.open_input_stream(path) as file:
-        lines = file.read().decode("utf-8-sig", errors="replace").splitlines()
-    if passages := [from_prose(line, word_spans(line)) for line in lines if line.strip()]:
-        return passages
-    raise InputError(f"{location} is empty. Give --unlabelled a text file with a paragraph a line")
 
 
 def _over_pieces(attention: str, name: str) -> SciDT:

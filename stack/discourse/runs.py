@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from stack.config import fingerprint
+from stack.corpus.sources import find_files
 from stack.discourse.config import TaggerConfig
 from stack.discourse.labelled import Labelled
 from stack.discourse.scores import split
-from stack.workspace import Workspace, resolve
+from stack.workspace import Workspace
 
 COSTLIEST_FIRST = ("transformer", "recurrent", "simple", "none", "crf")
 
@@ -26,10 +27,9 @@ class Run:
 
 
 def plan(config: TaggerConfig, paragraphs: Sequence[Labelled], test: Sequence[Labelled]) -> list[Run]:
-    places = [resolve(location) for location in (config.vectors, config.unlabelled) if location]
-    files = [(info.size, info.mtime_ns) for info in (store.get_file_info(path) for store, path in places)]
+    vectors = [(file.size, file.modified) for file in find_files([config.vectors])] if config.vectors else []
     settings = replace(config, model="transformer", compare=(), workers=None, gpu=None)
-    common = fingerprint(settings, paragraphs, files)
+    common = fingerprint(settings, paragraphs, vectors)
     runs = [Run(config.model, None, f"tagger/models/{fingerprint(common, config.model, test)}")]
     runs += [
         Run(row, n, f"tagger/folds/{common}/{row}-{n + 1}")

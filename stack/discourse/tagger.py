@@ -1,6 +1,7 @@
 """Tags text, given clauses and articles."""
 
 import os
+import re
 import threading
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
@@ -24,6 +25,9 @@ from stack.discourse.words import WORD, Passage, Span, from_clauses, from_prose,
 from stack.errors import ConfigError
 from stack.models import best_device
 from stack.workspace import Workspace
+
+# "To test this, / we ...". SciDT drops that comma, so the network has seen few of them.
+PURPOSE = re.compile(r"(?:\w+, )?(?:in order )?to\s.{4,400}?,\s+(?=we\s)", re.IGNORECASE | re.DOTALL)
 
 
 class Tagger:
@@ -98,6 +102,8 @@ class Tagger:
         sentences = sentence_spans(text)
         starts = {0, *(bisect_left(places, start) for start, _ in sentences)} - cited
         candidates = [n for n in passage.candidates if n not in cited]
+        purposes = filter(None, (PURPOSE.match(text, start, end) for start, end in sentences))
+        starts |= {bisect_left(places, purpose.end()) for purpose in purposes}.intersection(candidates)
         if self._parser:
             with self._lock:
                 parsed = {bisect_left(places, start) for start in self._parser.starts(text, sentences)}

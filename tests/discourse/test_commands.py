@@ -40,7 +40,6 @@ def test_tag_writes_the_originals_output_for_its_input(litstack, tmp_path):
         ("train-tagger stories.txt -w w --folds 1", "0 or at least 2"),
         ("train-tagger stories.txt -w w --preset adapt --rank 4", "its own --encoder and --rank"),
         ("train-tagger stories.txt -w w --folds 30", "too few"),
-        ("train-tagger stories.txt -w w --preset shipped", "--unlabelled"),
         ("train-tagger stories.txt -w w --vectors nowhere.bin", "no file or folder nowhere.bin"),
     ],
 )

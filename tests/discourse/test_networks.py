@@ -83,22 +83,6 @@ def test_an_adapter_learns_labels_and_clauses_and_merges_without_a_change(storie
         load_network(tmp_path / "other")
 
 
-def test_teachers_label_text_that_the_student_then_learns_from(stories, tiny_encoder, tmp_path):
-    (tmp_path / "text").write_text("\n".join(" ".join(story.clauses) for story in stories * 4))
-    alone = TaggerConfig(
-        model="transformer", encoder=tiny_encoder, rank=4, epochs=1, encoder_lr=3e-3, batch_size=4
-    )
-    taught = replace(alone, teachers=(tiny_encoder,), unlabelled=str(tmp_path / "text"))
-    scores = [
-        accuracy(
-            stories[30:],
-            predict(train_network("transformer", stories[:30], config, CPU, print), stories[30:]),
-        )
-        for config in (alone, taught)
-    ]
-    assert scores[1] > scores[0]
-
-
 def test_the_crf_learns_and_says_where_its_parts_of_speech_came_from(stories):
     labels, source = crf_predictions(stories[:30], stories[30:])
     assert accuracy(stories[30:], labels) > 0.9
