@@ -2,7 +2,8 @@
 
     python -m benchmarks.summarizer_step -w WORKSPACE [options of `litstack train`] [--timed 3]
 
-The weights may be random. A GPU is timed by the clock, and a CPU in CPU seconds. Prints one line of JSON.
+The weights may be random. A GPU is timed by the clock, and a CPU in user seconds, which leave out other
+processes and the first touch of memory. Prints one line of JSON.
 """
 
 import json
@@ -30,7 +31,7 @@ from stack.workspace import Workspace
 
 
 def seconds(step: Callable[[Batch], Any], batch: Batch) -> float:
-    clock = time.perf_counter if torch.cuda.is_available() else time.process_time
+    clock = time.perf_counter if torch.cuda.is_available() else lambda: os.times().user
     began = clock()
     step(batch)
     if torch.cuda.is_available():
