@@ -48,6 +48,7 @@ def main(workspace: str, queries: Path, methods: tuple[str, ...]) -> None:
                 unused.enter_context(patch.object(searcher._passages, "nearest", lambda *_: []))
             if not weights.block:
                 unused.enter_context(patch.object(searcher._passages.keywords, "rarest", lambda *_: []))
+                unused.enter_context(patch("stack.index.ranking.related", lambda candidates: candidates))
                 unused.enter_context(patch("stack.index.coverage.Coverage._best_share", lambda *_: 1e-9))
             if not weights.title:
                 unused.enter_context(patch.object(searcher._works, "rarest", lambda *_: []))

@@ -1,5 +1,6 @@
 """The settings of indexing, and the filters of a search."""
 
+import re
 from dataclasses import dataclass
 
 from stack.config import Config, flag, setting
@@ -39,8 +40,8 @@ class Filters(Config):
         super().__post_init__()
         for name in ("require", "types", "licences", "exclude"):
             given = getattr(self, name)
-            values = (given,) if isinstance(given, str) else tuple(given)
-            object.__setattr__(self, name, values)
+            values = [encodable(value) for value in ([given] if isinstance(given, str) else given)]
+            object.__setattr__(self, name, tuple(map(_prefixed, values) if name == "exclude" else values))
             if sum(value.count("|") + 1 for value in values) > MAX_FILTER_VALUES:
                 raise ConfigError(f"{flag(name)} takes at most {MAX_FILTER_VALUES:,} values. Give fewer")
             for value in values:
@@ -52,3 +53,17 @@ class Filters(Config):
                     raise ConfigError(f"{flag(name)} {value!r} has no letter or digit. Give a word")
         if self.from_year is not None and self.to_year is not None and self.from_year > self.to_year:
             raise ConfigError(f"--from-year {self.from_year} is after --to-year {self.to_year}. Swap them")
+
+
+def encodable(text: str) -> str:
+    """Without surrogates, which are what a shell or JSON makes of bytes that aren't text."""
+    return re.sub("[\ud800-\udfff]", " ", text)
+
+
+def _prefixed(id: str) -> str:
+    """An id as the corpus writes it, from a PMID, PMCID or DOI as people paste it."""
+    id = re.sub(r"(?i)^(https?://(dx\.)?doi\.org/|(pmid|pmcid|doi):\s+)", "", id.strip())
+    for prefix, pattern in (("pmid", r"\d+"), ("pmcid", r"(?i)PMC\d+"), ("doi", r"10\.\d+/.+")):
+        if re.fullmatch(pattern, id):
+            return f"{prefix}:{id}"
+    return id

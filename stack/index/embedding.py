@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import json
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -32,16 +33,12 @@ class Missing:
 
 
 def store_encoder(workspace: Workspace, name: str) -> str:
-    """Copies a model into the workspace, under a name that changes with its weights."""
+    """Copies a model into the workspace, under a name that changes when its vectors would."""
     from stack.summarizer.encoder import Encoder
 
     with tempfile.TemporaryDirectory() as scratch:
         Encoder(name).save(Path(scratch))
-        digests = []
-        for path in sorted(Path(scratch).glob("*.safetensors")):
-            with path.open("rb") as file:
-                digests.append(hashlib.file_digest(file, "sha256").hexdigest())
-        folder = f"index/encoders/{fingerprint(digests)}"
+        folder = f"index/encoders/{_identity(Path(scratch))}"
         if not workspace.read_json(f"{folder}/source.json"):
             workspace.upload(Path(scratch), folder)
             workspace.write_json(f"{folder}/source.json", {"name": name})
@@ -74,6 +71,15 @@ def embed_part(corpus: Corpus, encoder: str, missing: Missing, start: int, folde
     vectors = _encoder(corpus.workspace.local(encoder)).embed(texts)
     write_part(corpus.workspace, f"{folder}/{fingerprint(keys)}.arrow", np.array(keys, np.int64), vectors)
     return len(texts)
+
+
+def _identity(model: Path) -> str:
+    digests = []
+    for path in [*sorted(model.glob("*.safetensors")), model / "tokenizer.json"]:
+        with path.open("rb") as file:
+            digests.append(hashlib.file_digest(file, "sha256").hexdigest())
+    config = json.loads((model / "config.json").read_bytes())
+    return fingerprint(digests, config | {"transformers_version": None})
 
 
 @functools.lru_cache(maxsize=1)

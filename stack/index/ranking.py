@@ -22,6 +22,15 @@ class Weights:
     title: float = 0.75
 
 
+def related(candidates: Candidates) -> Candidates:
+    """Without those that share no word with the query and aren't near it, as a small library offers."""
+    if not candidates.records:
+        return candidates
+    cosine, _, block = candidates.scores.T
+    rows = np.flatnonzero((block > 0) | (cosine >= cosine.max() - np.ptp(cosine) / 4))
+    return Candidates([candidates.records[row] for row in rows], candidates.scores[rows])
+
+
 def relevance(candidates: Candidates, weights: Weights) -> np.ndarray:
     """The scores are standardised first, since each encoder and each query has a scale of its own."""
     scores = candidates.scores

@@ -1,7 +1,6 @@
 """Searches one published index. Threads can share a Searcher."""
 
 import os
-import re
 import threading
 from collections import OrderedDict
 from collections.abc import Iterable, Sequence
@@ -12,7 +11,7 @@ import numpy as np
 from stack.corpus.tables import Article, Work
 from stack.errors import InputError
 from stack.index import ranking
-from stack.index.config import MAX_QUERY_CHARACTERS, Filters
+from stack.index.config import MAX_QUERY_CHARACTERS, Filters, encodable
 from stack.index.coverage import Coverage
 from stack.index.entries import Record, ids_of, text_key
 from stack.index.keywords import Conditions, Keywords, conditions, keyed, matching, tagged, words
@@ -112,8 +111,7 @@ class Searcher:
         return self._questions([text])[0]
 
     def _questions(self, texts: Sequence[str]) -> list[Question]:
-        # Surrogates are what a shell or JSON makes of bytes that aren't text.
-        texts = [re.sub("[\ud800-\udfff]", " ", text) for text in texts]
+        texts = [encodable(text) for text in texts]
         with self._embedding:
             if new := [text for text in dict.fromkeys(texts) if text not in self._remembered]:
                 for text, vector in zip(new, self.encoder.embed(new), strict=True):
@@ -143,7 +141,7 @@ class Searcher:
         """Passages like the query, and passages that cite works whose titles are."""
         titled = self._works.find(matching(self._works.rarest(question.stems, "head"), "head"), depth // 5)
         citing = tagged(f"cites {self._works.record(hit)['id']}" for hit in titled)
-        return self._passages.candidates(question, allowed, depth, also=citing)
+        return ranking.related(self._passages.candidates(question, allowed, depth, also=citing))
 
     def _title_matches(self, question: Question, works: Iterable[str]) -> dict[str, float]:
         """BM25 of the best matching titles among `works`, standardised. The rest score 0."""

@@ -29,6 +29,10 @@ def test_a_result_shows_the_work_its_citing_articles_and_their_passages(searcher
         assert passage.title == f"Study {passage.article[5:]}"
 
 
+def test_a_short_list_is_not_filled_with_unrelated_works(searcher):
+    assert set(cited(searcher, "barley roots exude citrate")) == {"pmid:401", "pmid:402"}
+
+
 def test_one_article_cannot_outvote_five(searcher):
     first, second = searcher.search("barley roots exude citrate").works[:2]
     assert [(first.work.id, first.articles), (second.work.id, second.articles)] == [
@@ -105,6 +109,11 @@ def test_works_are_left_out_under_any_of_their_ids(searcher):
     rest = cited(searcher, SALT, exclude=("DOI:10.1/W430", "pmid:431", "pmid:420"))
     assert {"pmid:102", "pmid:421"} <= set(rest)
     assert not {"pmid:430", "pmid:431", "pmid:420"} & set(rest)
+
+
+@pytest.mark.parametrize("id", ["201", " PMID: 201", "10.1/w201", "https://doi.org/10.1/W201"])
+def test_an_id_can_be_given_as_people_paste_it(searcher, id):
+    assert "pmid:201" not in cited(searcher, NETS, exclude=id)
 
 
 def test_an_article_that_is_left_out_is_not_quoted(searcher):
