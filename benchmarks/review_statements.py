@@ -37,6 +37,10 @@ INSIDE = [
     "Cytoplasmic male sterility in hybrid rice",
     "Whole grains and type 2 diabetes",
     "Lodging resistance in cereals",
+    "Grain size in rice",
+    "Bacterial blight of rice",
+    "Silicon and plant stress",
+    "Leaf senescence",
     "# Rice flowering\n## Day length\n- Hd1 and Hd3a\n- Ghd7\n## Breeding\n- heading date and adaptation",
     "# Sorghum\n## Stress\n- stay-green and drought\n## Uses\n- sweet sorghum for bioethanol\n- tannins",
     "# Wheat evolution\nBread wheat arose by hybridization with Aegilops tauschii.\n"
