@@ -86,12 +86,10 @@ def drill(scratch: Path, cluster: Drill, workspace: Workspace) -> None:
     print(f"  {blocks:,} blocks, each once")
 
     def checkpointed() -> bool:
-        runs = workspace.names("summarizer")
-        return any(
-            name.startswith("checkpoint_") for run in runs for name in workspace.names(f"summarizer/{run}")
-        )
+        runs = (f"summarizer/{run}/unfinished/checkpoints" for run in workspace.names("summarizer"))
+        return any("step-0000020" in workspace.names(run) for run in runs)
 
-    training = ("--encoder", encoder, "--max-steps", STEPS, "--workers", 2, "--checkpoint-steps", 10)
+    training = ("--encoder", encoder, "--max-steps", STEPS, "--workers", 2, "--checkpoint-every", 10)
     cluster.run("jobs/train_summarizer.py", *training, task="RayTrainWorker", when=checkpointed)
     summary = workspace.require("summarizer")["summary"]
     assert f"{STEPS} steps" in summary
