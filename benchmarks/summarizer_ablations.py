@@ -31,7 +31,7 @@ CHANGES = [
     "--blocks-per-work 16",
     "--groups-per-work 0",
     "--no-mix-articles",
-    "--min-articles 2",
+    "--min-articles 1",
     "--context-share 0",
     "--no-conditioned",
     "--no-tied-words",

@@ -13,7 +13,6 @@ from stack.review.exports import FormatName as ReviewFormat
 from stack.review.exports import Style
 from stack.review.results import Review
 
-
 MAX_TEXT = 500_000
 
 

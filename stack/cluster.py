@@ -8,6 +8,7 @@ import contextlib
 import logging
 import os
 import secrets
+import signal
 import site
 import tempfile
 import threading
@@ -45,7 +46,7 @@ def ray_session(verbose: bool = False, output: Workspace | str | None = None) ->
             warnings.simplefilter("ignore")
         import ray
 
-        ours = not ray.is_initialized()
+        ours, on_interrupt = not ray.is_initialized(), signal.getsignal(signal.SIGINT)
         try:
             if ours and address == "local":
                 with embedded_home() as worker_variables:
@@ -60,8 +61,15 @@ def ray_session(verbose: bool = False, output: Workspace | str | None = None) ->
         except Exception as error:
             raise _mendable_cause(error) or error  # noqa: B904 - Ray's wrapping stays as the context
         finally:
+            if signal.getsignal(signal.SIGINT) is not on_interrupt:  # Ray Train leaves its own handler
+                signal.signal(signal.SIGINT, on_interrupt)
             if ours:
                 ray.shutdown()
+
+
+def is_embedded() -> bool:
+    """Whether Ray is this machine alone. Only a cluster can grow to meet a request."""
+    return (os.environ.get("RAY_ADDRESS") or "local") == "local"
 
 
 @contextlib.contextmanager

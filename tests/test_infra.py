@@ -91,3 +91,56 @@ def test_the_image_copies_only_what_exists_and_is_not_ignored():
     for name in " ".join(copied).split():
         assert (CHECKOUT / name).exists()
         assert f"!{name}" in kept
+
+
+def worker_types(name):
+    """Each kind of worker node's resources and greatest number, and the nodes' LITSTACK_ variables."""
+    config = documents(name)[0]
+    if name in LAUNCHERS:
+        nodes = [node for key, node in config["available_node_types"].items() if key != "head"]
+        variables = re.findall(r"--env (\w+)=(\S+)", " ".join(config["docker"]["run_options"]))
+        return [(node["resources"], node["max_workers"]) for node in nodes], dict(variables)
+    kinds = []
+    for group in cluster_of(config)["workerGroupSpecs"]:
+        (container,) = group["template"]["spec"]["containers"]
+        limits = container["resources"]["limits"]
+        resources = {"CPU": int(limits["cpu"]), "GPU": int(limits.get("nvidia.com/gpu", 0))}
+        kinds.append((resources, group["maxReplicas"]))
+    return kinds, {variable["name"]: variable.get("value") for variable in container["env"]}
+
+
+def room(kinds, wanted):
+    """How many workers that each want these resources fit on the nodes."""
+    wanted = {name: amount for name, amount in wanted.items() if amount}
+    return sum(most * min(has.get(name, 0) // wanted[name] for name in wanted) for has, most in kinds)
+
+
+@pytest.mark.parametrize("name", [*LAUNCHERS, "kuberay/job.yaml"])
+@pytest.mark.parametrize("is_grown", [False, True])
+def test_what_each_job_asks_for_fits_the_node_types(name, is_grown, monkeypatch):
+    from stack.discourse import config as tagger_config
+    from stack.discourse import train as tagger
+    from stack.summarizer import train as summarizer
+    from stack.summarizer.commands import train_config
+
+    kinds, variables = worker_types(name)
+    for variable, value in (variables | {"RAY_ADDRESS": "auto"}).items():
+        monkeypatch.setenv(variable, value)
+    up = [is_grown * int(room(kinds, {resource: 1})) for resource in ("CPU", "GPU")]
+    config = train_config(variables["LITSTACK_PRESET"])
+    training = summarizer.scaling_of(config, *up)
+    assert training.use_gpu
+    assert "biobert" in config.encoder
+    folds = [tagger.scaling_of(preset(), 26, *up) for preset in tagger_config.PRESETS.values()]
+    for scaling in (training, *folds):
+        wanted = {"GPU": int(scaling.use_gpu)} | (scaling.resources_per_worker or {})
+        assert room(kinds, wanted) >= scaling.num_workers
+    assert room(kinds, {"GPU": 1}) >= int(variables["LITSTACK_GPUS"])  # index and tag-corpus, one an actor
+    assert room(kinds, {"GPU": 5}) == 0
+
+
+def test_the_services_replicas_fit_its_nodes():
+    serving = yaml.safe_load(documents("kuberay/service.yaml")[0]["spec"]["serveConfigV2"])
+    (arguments,) = (application["args"] for application in serving["applications"])
+    kinds, _ = worker_types("kuberay/service.yaml")
+    assert room(kinds, {"CPU": arguments["cpus"]}) >= 2 * arguments["max_replicas"]

@@ -40,6 +40,17 @@ def work_id(pmid: str | None, doi: str | None, key: str) -> str:
     return f"doi:{doi}" if doi else f"title:{hashlib.blake2b(key.encode(), digest_size=8).hexdigest()}"
 
 
+def pasted_id(text: str) -> str:
+    """An id as the corpus writes it, from a PMID, PMCID or DOI, bare, labelled or as a link."""
+    text = text.strip()
+    if doi := re.search(r"\b10\.\d+/\S+", unquote(text) if "://" in text else text):
+        return f"doi:{doi[0].lower()}"
+    if pmcid := re.fullmatch(r"(?i)(?:pmcid:? ?|\S*/)?PMC(\d+)/?", text):
+        return f"pmcid:PMC{pmcid[1]}"
+    pmid = re.fullmatch(r"(?i)(?:pmid:? ?|\S*pubmed\S*/)?(\d+)/?", text)
+    return f"pmid:{pmid[1]}" if pmid else text
+
+
 def title_key(title: str | None, authors: tuple[str, ...], year: int | None, pages: str | None) -> str:
     """Empty where the fields don't tell the work from others."""
     letters = fold(title or "")

@@ -4,7 +4,6 @@ The runs share nothing, so one group of workers deals them out among itself, and
 node dies, Train starts the group again, and finished runs are skipped.
 """
 
-import os
 import uuid
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -13,7 +12,7 @@ from typing import Any
 import ray.train
 from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
 
-from stack.cluster import remote_progress, resources
+from stack.cluster import is_embedded, remote_progress, resources
 from stack.config import fingerprint
 from stack.discourse.config import TaggerConfig
 from stack.discourse.labelled import Labelled
@@ -43,6 +42,19 @@ def train(
         return workspace.publish("tagger", manifest | {"config": asdict(config)})
 
 
+def scaling_of(config: TaggerConfig, runs: int, cpus: int, gpus: int) -> ray.train.ScalingConfig:
+    """What so many runs ask of a cluster that has so many CPUs and GPUs up."""
+    gpu = bool(gpus and "transformer" in config.rows) if config.gpu is None else config.gpu
+    workers = min(runs, config.workers or (gpus if gpu else cpus) or max(1, config.folds))
+    if is_embedded() and workers > (gpus if gpu else cpus):
+        lack = f"{gpus} GPUs" if gpu else f"{cpus} CPUs"
+        raise ConfigError(
+            f"this machine has {lack}. Give {'fewer --workers' if gpus or not gpu else '--no-gpu'}"
+        )
+    share = {"CPU": 1 if gpu else min(8, max(1, cpus // workers))}
+    return ray.train.ScalingConfig(num_workers=workers, use_gpu=gpu, resources_per_worker=share)
+
+
 def _fit(
     pending: list[Run],
     total: int,
@@ -51,14 +63,7 @@ def _fit(
     test: Sequence[Labelled],
     workspace: Workspace,
 ) -> None:
-    cpus, gpus = resources()
-    gpu = bool(gpus and "transformer" in config.rows) if config.gpu is None else config.gpu
-    workers = min(len(pending), config.workers or (gpus if gpu else cpus) or max(1, config.folds))
-    if not os.environ.get("RAY_ADDRESS") and workers > (gpus if gpu else cpus):  # only a cluster can grow
-        lack = f"{gpus} GPUs" if gpu else f"{cpus} CPUs"
-        raise ConfigError(
-            f"this machine has {lack}. Give {'fewer --workers' if gpus or not gpu else '--no-gpu'}"
-        )
+    scaling = scaling_of(config, len(pending), *resources())
     name = uuid.uuid4().hex  # of Train's own scratch folder; results are found by their runs' names
     job = {"runs": pending, "config": config, "data": (paragraphs, test), "workspace": workspace}
     job["refusal"] = refusal = f"tagger/train/{name}/refusal.json"
@@ -67,11 +72,7 @@ def _fit(
             DataParallelTrainer(
                 _work,
                 train_loop_config=job | {"advance": advance, "before": total - len(pending)},
-                scaling_config=ray.train.ScalingConfig(
-                    num_workers=workers,
-                    use_gpu=gpu,
-                    resources_per_worker={"CPU": 1 if gpu else min(8, max(1, cpus // workers))},
-                ),
+                scaling_config=scaling,
                 run_config=ray.train.RunConfig(
                     name=name,
                     storage_path=workspace.path("tagger/train"),

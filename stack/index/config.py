@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from stack.config import Config, flag, setting
+from stack.corpus.identity import pasted_id
 from stack.errors import ConfigError
 
 MAX_QUERY_CHARACTERS = 10_000
@@ -41,7 +42,7 @@ class Filters(Config):
         for name in ("require", "types", "licences", "exclude"):
             given = getattr(self, name)
             values = [encodable(value) for value in ([given] if isinstance(given, str) else given)]
-            object.__setattr__(self, name, tuple(map(_prefixed, values) if name == "exclude" else values))
+            object.__setattr__(self, name, tuple(map(pasted_id, values) if name == "exclude" else values))
             if sum(value.count("|") + 1 for value in values) > MAX_FILTER_VALUES:
                 raise ConfigError(f"{flag(name)} takes at most {MAX_FILTER_VALUES:,} values. Give fewer")
             for value in values:
@@ -58,12 +59,3 @@ class Filters(Config):
 def encodable(text: str) -> str:
     """Without surrogates, which are what a shell or JSON makes of bytes that aren't text."""
     return re.sub("[\ud800-\udfff]", " ", text)
-
-
-def _prefixed(id: str) -> str:
-    """An id as the corpus writes it, from a PMID, PMCID or DOI as people paste it."""
-    id = re.sub(r"(?i)^(https?://(dx\.)?doi\.org/|(pmid|pmcid|doi):\s+)", "", id.strip())
-    for prefix, pattern in (("pmid", r"\d+"), ("pmcid", r"(?i)PMC\d+"), ("doi", r"10\.\d+/.+")):
-        if re.fullmatch(pattern, id):
-            return f"{prefix}:{id}"
-    return id

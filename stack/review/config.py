@@ -1,10 +1,10 @@
 """The settings of a review."""
 
-import re
 from dataclasses import dataclass
 from typing import Literal
 
 from stack.config import Config, setting
+from stack.corpus.identity import pasted_id
 from stack.errors import ConfigError
 
 MAX_SKETCH_CHARACTERS = 20_000
@@ -30,12 +30,4 @@ class ReviewConfig(Config):
         given = (self.include,) if isinstance(self.include, str) else self.include
         if len(given) > MAX_INCLUDED:
             raise ConfigError(f"--include takes at most {MAX_INCLUDED} works. Give fewer")
-        object.__setattr__(self, "include", tuple(dict.fromkeys(map(_work_id, given))))
-
-
-def _work_id(text: str) -> str:
-    """An id as people paste it: 123, PMID: 123, 10.1/x or its https://doi.org link."""
-    if doi := re.search(r"\b10\.\d+/\S+", text):
-        return f"doi:{doi[0].lower()}"
-    pmid = re.fullmatch(r"(?i)(?:pmid:? ?|\S*pubmed\S*/)?(\d+)/?", text.strip())
-    return f"pmid:{pmid[1]}" if pmid else text.strip()
+        object.__setattr__(self, "include", tuple(dict.fromkeys(map(pasted_id, given))))

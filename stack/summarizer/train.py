@@ -6,10 +6,7 @@ come in no promised order, and would start from the top after a failure.
 
 import itertools
 import math
-import os
-import signal
 import tempfile
-import threading
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from pathlib import Path
@@ -20,7 +17,7 @@ import ray.train
 import torch
 from ray.train.torch import TorchTrainer, get_device
 
-from stack.cluster import remote_progress, resources
+from stack.cluster import is_embedded, remote_progress, resources
 from stack.config import fingerprint
 from stack.corpus.tables import Corpus
 from stack.errors import ConfigError
@@ -41,7 +38,7 @@ TOKENISERS = {"cpu": 1, "cuda": 8}  # data tasks at once for each worker
 
 def train(config: TrainConfig, workspace: Workspace) -> Manifest:
     """Trains and publishes a model. The same config on the same corpus goes on from its last checkpoint."""
-    corpus, scaling = Corpus(workspace), _scaling(config)
+    corpus, scaling = Corpus(workspace), scaling_of(config, *resources())
     folder = f"summarizer/{fingerprint(config, corpus.manifest['serial'])}"
     with workspace.writing("summarizer"):
         if (last := workspace.manifest("summarizer")) and last.get("run") == folder:
@@ -54,8 +51,8 @@ def train(config: TrainConfig, workspace: Workspace) -> Manifest:
         return workspace.publish("summarizer", {**outputs, "config": asdict(config), "summary": summary})
 
 
-def _scaling(config: TrainConfig) -> ray.train.ScalingConfig:
-    cpus, gpus = resources()
+def scaling_of(config: TrainConfig, cpus: int, gpus: int) -> ray.train.ScalingConfig:
+    """What training asks of a cluster that has so many CPUs and GPUs up."""
     if config.device == "cpu" or (config.device == "auto" and not gpus):
         workers = config.workers or min(2, max(1, cpus))
         # Together they reserve half a CPU at most, so that Ray Data always has room to feed them.
@@ -65,7 +62,7 @@ def _scaling(config: TrainConfig) -> ray.train.ScalingConfig:
         )
     workers = config.workers or gpus or 1
     if workers > gpus:
-        if (os.environ.get("RAY_ADDRESS") or "local") == "local":
+        if is_embedded():
             cure = "Lower --workers" if gpus else "Use --preset small, or `litstack train --device cpu`"
             raise ConfigError(
                 f"training asks for {workers} GPU workers, and this machine has {gpus} GPUs. {cure}"
@@ -110,16 +107,9 @@ def _fit(run: Run, scaling: ray.train.ScalingConfig) -> None:
         checkpoint_config=ray.train.CheckpointConfig(num_to_keep=2),
         worker_runtime_env={"env_vars": {} if scaling.use_gpu else KEEP_MEMORY},
     )
-    on_interrupt = signal.getsignal(signal.SIGINT)
-    try:
-        with remote_progress("train", run.steps, "steps") as advance:
-            job = {"run": run, "advance": advance}
-            TorchTrainer(_work, train_loop_config=job, scaling_config=scaling, run_config=settings).fit()
-    except SystemExit:  # Ray Train answers Ctrl-C by exiting as if all were well
-        raise KeyboardInterrupt from None
-    finally:
-        if threading.current_thread() is threading.main_thread():
-            signal.signal(signal.SIGINT, on_interrupt)
+    with remote_progress("train", run.steps, "steps") as advance:
+        job = {"run": run, "advance": advance}
+        TorchTrainer(_work, train_loop_config=job, scaling_config=scaling, run_config=settings).fit()
 
 
 def _work(job: dict[str, Any]) -> None:

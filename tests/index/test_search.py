@@ -111,7 +111,10 @@ def test_works_are_left_out_under_any_of_their_ids(searcher):
     assert not {"pmid:430", "pmid:431", "pmid:420"} & set(rest)
 
 
-@pytest.mark.parametrize("id", ["201", " PMID: 201", "10.1/w201", "https://doi.org/10.1/W201"])
+@pytest.mark.parametrize(
+    "id",
+    ["201", " PMID: 201", "https://pubmed.ncbi.nlm.nih.gov/201/", "10.1/w201", "https://doi.org/10.1%2FW201"],
+)
 def test_an_id_can_be_given_as_people_paste_it(searcher, id):
     assert "pmid:201" not in cited(searcher, NETS, exclude=id)
 

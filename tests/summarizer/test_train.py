@@ -118,11 +118,10 @@ def test_on_a_cluster_the_environment_asks_for_gpus_that_are_not_up_yet(workspac
 
     def stop(config, workspace):
         monkeypatch.setenv("RAY_ADDRESS", "auto")
-        asked.extend([config, train._scaling(config)])
+        asked.extend([config, train.scaling_of(config, cpus=0, gpus=0)])
         raise KeyboardInterrupt
 
     monkeypatch.setattr(train, "train", stop)
-    monkeypatch.setattr(train, "resources", lambda: (0, 0))
     monkeypatch.setenv("LITSTACK_PRESET", "gpu")
     monkeypatch.setenv("LITSTACK_WORKERS", "8")
     assert "8 wanted, 0 up" in litstack("train", "-w", workspace.uri)[2]
