@@ -11,7 +11,9 @@ from stack.review.cues import cue, word_list
 MOST_EXPLAINED = 3  # in one sentence
 _FAMILIAR = frozenset(word_list("familiar").split())
 # Mostly capitals, and no digit: with one it is a name, as of the gene SUB1A or the cultivar IR64.
-_SHORT = re.compile(r"\b(?:[a-z]{0,3}[A-Z]{2,}[a-z]?|[A-Z]{1,2}[a-z][A-Z]{1,2}|Pst|Pgt|Bgt|Xoo)\b(?!-\d)")
+_SHORT = re.compile(
+    r"\b(?:[a-z]{0,3}[A-Z]{2,}[a-z]?|[A-Z]{1,2}[a-z][A-Z]{1,2}|T[12]DM?|Pst|Pgt|Bgt|Xoo)\b(?!-\d)"
+)
 _GENE_PREFIX = re.compile(r"(?:Os|At|Ta|Zm|Hv)[A-Z]")
 _BRACKETED = re.compile(r"[(\[]([\w-]{2,10})[)\],;]")
 

@@ -26,6 +26,7 @@ class _Draft:
     part: Part
     subjects: list[Subject]
     slots: list[Slot]
+    topic: Subject | None = None  # of which it is a theme
     included: list[Quotation] = field(default_factory=list)  # the library's own articles, on request
 
 
@@ -97,7 +98,12 @@ def _of_topic(topic: str, evidence: Evidence, config: ReviewConfig) -> list[_Dra
         return [_Draft(Part(topic), [subject], [slot])]
     prompts = [Prompt(topic), *(Prompt(f"{topic}: {heading}") for heading, _ in divided[1:])]
     return [
-        _Draft(Part(heading), [Subject.of(prompt, evidence.idf)], [Slot(held, config.statements, wanted)])
+        _Draft(
+            Part(heading),
+            [Subject.of(prompt, evidence.idf)],
+            [Slot(held, config.statements, wanted)],
+            subject,
+        )
         for prompt, (heading, held) in zip(prompts, divided, strict=True)
     ]
 
@@ -123,7 +129,7 @@ def _further(draft: _Draft, evidence: Evidence, most: int, cited: set[str]) -> t
 def _recent(draft: _Draft, evidence: Evidence, most: int, listed: set[str | None]) -> list[Quotation]:
     """The newest article on each of the section's points in turn."""
     asked = [subject for subject, slot in zip(draft.subjects, draft.slots, strict=True) if slot.accepts]
-    turns = itertools.zip_longest(*(recent_articles(evidence, s, most, listed) for s in asked))
+    turns = itertools.zip_longest(*(recent_articles(evidence, s, most, listed, draft.topic) for s in asked))
     found: dict[str | None, Quotation] = {}
     for quotation in filter(None, itertools.chain.from_iterable(turns)):
         found.setdefault(quotation.quoted_from, quotation)

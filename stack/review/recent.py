@@ -16,14 +16,15 @@ CONSIDERED = 12  # of the nearest articles, the newest are taken
 
 
 def recent_articles(
-    evidence: Evidence, subject: Subject, most: int, listed: Container[str | None]
+    evidence: Evidence, subject: Subject, most: int, listed: Container[str | None], topic: Subject | None
 ) -> list[Quotation]:
+    """An article under a theme must be about the whole `topic` too, and not only the theme's words."""
     if not most:
         return []
     found = evidence.searcher.first_hand(subject.query, CONSIDERED, subject.narrow(evidence.filters))
     quotations = []
     for article in sorted(found, key=lambda article: -(article.year or 0)):
-        if article.id not in listed and _is_about(article, subject):
+        if article.id not in listed and all(_is_about(article, one) for one in (subject, topic) if one):
             finding = main_finding(article, subject)
             if finding and subject.coverage(finding.text) >= subject.enough * 0.7:
                 quotations.append(finding)

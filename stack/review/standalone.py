@@ -13,6 +13,7 @@ FLAWS = (
     "points to a figure or section",
     "points back",
     "has debris",
+    "says only that there is research",
     "has a label of its own article",
 )
 _OPENING = re.compile(r"[A-Z0-9α-ω“‘\"]|[a-z]+[A-Z0-9-]")  # a capital, or a name such as miR156

@@ -19,8 +19,10 @@ OUTLINE_WORDS = frozenset(words(word_list("outline")))
 SYMBOLS = dict(line.split(maxsplit=1) for line in lists("cues.txt")["symbol"])
 _SYNONYMS = SYMBOLS | dict(line.split(maxsplit=1) for line in lists("cues.txt")["synonym"])
 _WORD = re.compile(r"\w+(?:[-‐]free\b)?")
+_HYPHENATED = re.compile(r"\b\w+[-‐]\w+")
 _GENE_PREFIX = re.compile(r"\b[A-Z][a-z](?=[A-Z])")
 RARE = 4.0  # the idf of a word that is in one block of 55
+VAGUE_POINT = 3  # stems; more name a subject even if each is common
 SHORT_POINT = 6  # stems; a longer point is searched for without its headings
 
 
@@ -79,12 +81,13 @@ def organisms_in(text: str) -> frozenset[Organism]:
 def _held(text: str) -> frozenset[str]:
     """The text's stems, with those of the other names for what it mentions."""
     names = (name for organism in organisms_in(text) for name in organism.names)
-    return frozenset().union(*map(_senses, {*_tokens(text), *names}))
+    joined = (re.sub("[-‐]", "", word) for word in _HYPHENATED.findall(text))  # "deep-water", "deepwater"
+    return frozenset().union(*map(_senses, {*_tokens(text), *joined, *names}))
 
 
 @functools.lru_cache(maxsize=100_000)
 def _senses(word: str) -> list[str]:
-    return _subject_stems(word) + words(_SYNONYMS.get(word, ""))
+    return _subject_stems(word) + words(_SYNONYMS.get(word) or _SYNONYMS.get(word.lower(), ""))
 
 
 @dataclass(frozen=True)
@@ -131,7 +134,7 @@ class Subject:
     @property
     def is_generic(self) -> bool:
         """Whether the point means little without its headings, as "yield losses" does."""
-        return max(self.terms.values(), default=0.0) < RARE
+        return len(self.terms) <= VAGUE_POINT and max(self.terms.values(), default=0.0) < RARE
 
     def narrow(self, filters: Filters) -> Filters:
         """Asks the index for the subject's host by name, so that better-studied ones don't crowd it out."""

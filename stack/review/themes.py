@@ -15,7 +15,7 @@ import numpy as np
 from stack.index.keywords import words
 from stack.review.claims import Claim
 from stack.review.cues import word_list
-from stack.review.subject import OUTLINE_WORDS, Subject, organisms_in
+from stack.review.subject import OUTLINE_WORDS, SYMBOLS, Subject, organisms_in
 
 OVERVIEW = "Overview"
 WEAKEST = 0.04  # of the topic's best score, for a claim that helps to make a theme
@@ -51,7 +51,7 @@ def divide(
         if not _worth(phrase, free, size):
             break
         held = [claim for claim in phrase.users if claim in free or claim.role == "question"]
-        name = phrase.spelling
+        name = SYMBOLS.get(phrase.spelling, phrase.spelling)
         themes.append((name[0].upper() + name[1:] if name.split()[0].islower() else name, held))
         free -= set(held)
         phrases = [other for other in phrases if set(other.key).isdisjoint(set(phrase.key) - _HEADS)]
@@ -87,12 +87,13 @@ def _phrases(
             spellings[key][spelling] += 1
     runs = {claim: _run(_stems(_spelt_out(claim))) for claim in claims}
     titles = _run(_stems(". ".join({title for claim in findings for title in claim.best.titles})))
-    phrases = []
+    initials, phrases = "".join(word[0] for word in subject.point.upper().split()), []
     for key, spelt in spellings.items():
         spelling = spelt.most_common(1)[0][0]
         if spelt.total() < 2 or not (titled := titles.count(_run(key))):
             continue
         restates = set(words(spelling)) <= known or (subject.terms and subject.coverage(spelling) >= 0.5)
+        restates = restates or (spelling.isupper() and spelling in initials)  # "NUE"
         is_a_place = spelling.istitle() and spelling.replace(" ", "").isalpha()
         if not (restates or is_a_place or kinds & {organism.kind for organism in organisms_in(spelling)}):
             # One word must be a rare one to say anything: "linalool", but not "disease".

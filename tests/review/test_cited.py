@@ -222,3 +222,27 @@ def test_no_word_number_or_reference_is_invented(new_shelf, articles):
         assert statement.support == len({q.quoted_from for q in (statement, *statement.alternatives)})
         assert not any(debris in statement.text for debris in ("may", "Fig.", "our study", "These"))
     assert len(texts(review)) == len(set(texts(review)))
+
+
+@pytest.mark.parametrize(
+    ("point", "sentence"),
+    [
+        ("deepwater elongation", "Elongation of the stem lets deep-water plants outgrow a flood."),
+        ("coeliac diet", "A strict diet is the only treatment for celiac patients."),
+    ],
+)
+def test_another_spelling_is_the_same_word(shelf, point, sentence):
+    shelf.add(sentence)
+    assert texts(shelf.review(f"- {point}")) == [sentence]
+
+
+def test_a_themes_recent_articles_are_about_the_topic_too(shelf):
+    for sentence in DISTINCT:
+        shelf.add(sentence, title="Drought in rice")
+    for how in ("steepens within a week of sowing", "is what upland breeders select for", "is set by auxin"):
+        shelf.add(f"Under drought, the root angle of rice {how}.", title="On root angle")
+    for year, cause in ((2022, "nitrogen"), (2020, "drought")):
+        abstract = f"We found that {cause} steepens the root angle of rice by a third."
+        shelf.add(title="Root angle in rice", year=year, abstract=abstract)
+    theme = shelf.review("drought in rice").sections[1]
+    assert [quotation.text.split()[3] for quotation in theme.recent] == ["drought"]

@@ -27,6 +27,12 @@ from stack.review.subject import organisms_in
         ("Salt lowers the yield of most cultivars (Li et al..", "is not a whole sentence"),
         ("tauschii gave bread wheat its third genome long ago.", "is not a whole sentence"),
         ("Yield was higher under T3 than with no fertilizer.", "has a label of its own article"),
+        ("Three of the studies found no effect of salt on yield.", "points back"),
+        ("In addition to a role in the clinic, it may help to choose patients.", "points back"),
+        ("Sacc. (teleomorph: G. avenaceae) and F. poae cause head blight.", "has debris"),
+        ("Black point is caused by the fungus Alternaria alternata (Fr.)", "has debris"),
+        ("Recently, much progress has been made in the study of salt.", "says only that there is research"),
+        ("In rice, it has been shown that salt lowers the yield.", None),
         ("Salt lowers yield.", "is too short or too long"),
         ("Cereals such as rice and oats lose yield to salt.", None),
         ("It is well known that salt lowers the yield of rice.", None),
@@ -87,6 +93,7 @@ def test_another_articles_definition_counts_only_where_all_agree():
         ("Biochar increases methane emission.", "Biochar reduces nitrate leaching.", False),
         ("Biochar increases methane emission.", "Drainage reduces methane emission.", False),
         ("Biochar increases methane emission.", "Biochar not only increases methane emission.", False),
+        ("Wheat has decreased yield.", "Trials in wheat have concluded that GS1 gives higher yield.", False),
         ("NAC6 increases salt tolerance.", "Loss of NAC6 reduces salt tolerance.", False),
     ],
 )
@@ -101,6 +108,9 @@ def test_a_dispute_needs_the_same_cause_and_effect(a, b, expected):
         ("Aquaporins might take part in recovery.", "question"),
         ("Yields fell in May, suggesting that heat may matter.", "finding"),
         ("Leaf area was measured with a scanner.", "method"),
+        ("A recent study also investigated the effect of spraying speed.", "method"),
+        ("Ito et al. studied spraying and found no effect.", "finding"),
+        ("Blight is caused by F. culmorum (teleomorph unknown).", "finding"),
     ],
 )
 def test_cues_keep_guesses_and_methods_from_findings(sentence, role):
