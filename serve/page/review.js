@@ -100,7 +100,7 @@ function show(result, review) {
     return [el("details.statement", {}, summary, evidence), against];
   }
 
-  function sectionOf({ heading, level, note, points, statements, open_questions, recent }) {
+  function sectionOf({ heading, level, note, points, statements, open_questions, further, recent }) {
     const under = (point) => statements.filter((s) => s.point === point).map((s) => statementIn(statements, s));
     const noted = (text) => text && el("p.note", {}, text);
     return el("section", {},
@@ -110,6 +110,8 @@ function show(result, review) {
       points.map((point, number) => [el("p.point", {}, point.text), noted(point.note), under(number)]),
       open_questions.length && el("h5", {}, "Open questions"),
       open_questions.map((question) => statementIn(open_questions, question)),
+      further.length && el("h5", {}, "Further reading"),
+      further.map((id) => el("p.further", {}, source(works.get(id)))),
       recent.length && el("h5", {}, "Recent articles in the library"),
       recent.map((finding) => aside(finding, "recent", "From the abstract of ")),
     );
@@ -119,12 +121,14 @@ function show(result, review) {
     [cited, summaries] = [new Map(), new Map()];
     const sections = review.sections.map(sectionOf);
     const references = [...cited.keys()].map((id) => el("li", {}, source(works.get(id))));
+    const { articles: size, first_year, last_year } = review.library;
+    const years = first_year ? `, ${first_year} to ${last_year}` : "";
     const caveat = review.mode === "cited"
       ? "Quotations are second-hand: check a cited work before you rely on it."
       : "A model wrote this text, and no source says it.";
     paper.replaceChildren(el("div", {},
       review.title && el("h1", {}, review.title),
-      el("p.meta", {}, `From a library of ${count(review.library.articles, "article")}. ${caveat}`),
+      el("p.meta", {}, `From a library of ${count(size, "article")}${years}. ${caveat}`),
       review.notes.map((note) => el("p.note", {}, note)),
       sections,
       references.length && [el("h2", {}, "References"), el("ol.references", {}, references)],

@@ -117,9 +117,13 @@ def test_a_bare_topic_is_divided_into_themes(shelf):
         "Auxin sets the root angle in rice, and so its reach in a drought on terraces.",
     ):
         shelf.add(sentence, title="On root angle")
+    for year, cause in ((2022, "nitrogen"), (2020, "drought")):
+        abstract = f"We found that {cause} steepens the root angle of rice by a third."
+        shelf.add(title=f"Root angle in rice under {cause}", year=year, abstract=abstract)
     review = shelf.review("drought in rice")
     assert [section.heading for section in review.sections] == ["Overview", "Root angle"]
     assert ["root angle" in statement.text for statement in review.sections[1].statements] == [True] * 3
+    assert [text.split()[3] for text in texts(review, "recent")] == ["drought"]
 
 
 def test_guesses_close_the_section_and_methods_stay_out_unless_asked_for(shelf):
@@ -234,15 +238,3 @@ def test_no_word_number_or_reference_is_invented(new_shelf, articles):
 def test_another_spelling_is_the_same_word(shelf, point, sentence):
     shelf.add(sentence)
     assert texts(shelf.review(f"- {point}")) == [sentence]
-
-
-def test_a_themes_recent_articles_are_about_the_topic_too(shelf):
-    for sentence in DISTINCT:
-        shelf.add(sentence, title="Drought in rice")
-    for how in ("steepens within a week of sowing", "is what upland breeders select for", "is set by auxin"):
-        shelf.add(f"Under drought, the root angle of rice {how}.", title="On root angle")
-    for year, cause in ((2022, "nitrogen"), (2020, "drought")):
-        abstract = f"We found that {cause} steepens the root angle of rice by a third."
-        shelf.add(title="Root angle in rice", year=year, abstract=abstract)
-    theme = shelf.review("drought in rice").sections[1]
-    assert [quotation.text.split()[3] for quotation in theme.recent] == ["drought"]
