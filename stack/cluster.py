@@ -156,7 +156,9 @@ def _connect(address: str, verbose: bool, worker_variables: dict[str, str]) -> N
     except (ConnectionError, ValueError, ray.exceptions.AuthenticationError) as error:
         cause = " ".join(str(error).split())
         raise ConfigError(f"can't reach Ray at {address}: {cause} Check or unset RAY_ADDRESS") from None
-    ray.data.DataContext.get_current().enable_progress_bars = False
+    context = ray.data.DataContext.get_current()
+    context.enable_progress_bars = False
+    context.raise_original_map_exception = True  # or a worker's error arrives as mere text
 
 
 @contextlib.contextmanager

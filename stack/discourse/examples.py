@@ -29,6 +29,13 @@ def example(paragraph: Labelled) -> Reading:
     return Reading(passage, labels_CL, starts_N, np.empty(0))
 
 
+def varied(paragraph: Labelled) -> list[Reading]:
+    """Half the paragraphs get their commas back, and half give a lone sentence too: the same in each fold."""
+    draw = random.Random("".join(paragraph.clauses))
+    whole = example(draw.choice([paragraph, with_commas(paragraph)]))
+    return draw.choice([[whole], [whole, lone_sentence(whole, draw)]])
+
+
 def with_commas(paragraph: Labelled) -> Labelled:
     """Puts back the comma that SciDT drops after a sentence's opening clause ("To test this, we")."""
     clauses, opening = list(paragraph.clauses), False

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from transformers import get_linear_schedule_with_warmup
 
 from stack.discourse.config import TaggerConfig
-from stack.discourse.examples import batches, example, lone_sentence, with_commas
+from stack.discourse.examples import batches, example, varied
 from stack.discourse.labelled import Labelled
 from stack.discourse.network import Network, Output, Reading
 from stack.discourse.scidt import SciDT
@@ -46,30 +46,35 @@ def fit_scidt(network: SciDT, paragraphs: Sequence[Labelled], config: TaggerConf
         accuracy = _accuracy(network, held_out)
         _swap(weights, average)
         note(f"epoch {epoch + 1}, held-out accuracy {accuracy:.3f}")
-        if accuracy >= best_accuracy:
-            best, best_accuracy, best_epoch = [mean.clone() for mean in average], accuracy, epoch
-        elif epoch - best_epoch >= config.patience:
+        if accuracy > best_accuracy:
+            best_accuracy, best_epoch = accuracy, epoch
+        if accuracy == best_accuracy:  # of equals the latest is kept, but it earns no more patience
+            best = [mean.clone() for mean in average]
+        if epoch - best_epoch >= config.patience:
             break
     _swap(weights, best)
 
 
 def fine_tune(network: Transformer, paragraphs: Sequence[Labelled], config: TaggerConfig, note: Note) -> None:
     """Learns labels and clause starts together."""
-    draw = random.Random(config.seed)
-    forms = [(example(paragraph), example(with_commas(paragraph))) for paragraph in paragraphs]
+    draw, examples = (
+        random.Random(config.seed),
+        [one for paragraph in paragraphs for one in varied(paragraph)],
+    )
     steps = []
     for _ in range(config.epochs):
-        epoch = [draw.choice(pair) for pair in forms]
-        lone = [lone_sentence(one, draw) for one in draw.sample(epoch, len(epoch) // 8)]
-        steps += batches(epoch + lone, config.batch_size, draw)
+        draw.shuffle(examples)
+        steps += [examples[n : n + config.batch_size] for n in range(0, len(examples), config.batch_size)]
+    network.train()
+    if not config.from_shipped:
+        network.standardise([one.passage for one in examples[:64]])
     trainable = network.trainable()
     groups = [
         {"params": [w for name, w in trainable.items() if name.startswith("encoder.") == inside], "lr": lr}
-        for inside, lr in ((True, config.encoder_lr), (False, max(1e-3, config.encoder_lr)))
+        for inside, lr in ((True, config.encoder_lr), (False, config.head_lr))
     ]
-    optimizer = torch.optim.AdamW(groups, fused=True)
+    optimizer = torch.optim.AdamW(groups, weight_decay=0.1, fused=True)
     schedule = get_linear_schedule_with_warmup(optimizer, len(steps) // 10, len(steps))
-    network.train()
     for step, batch in enumerate(steps, 1):
         with network.precision():
             output = network([one.passage for one in batch])
@@ -77,7 +82,7 @@ def fine_tune(network: Transformer, paragraphs: Sequence[Labelled], config: Tagg
         start_loss = nn.functional.binary_cross_entropy_with_logits(
             output.start_logits_N.float(), starts_N.to(network.device, non_blocking=True)
         )
-        loss = _label_loss(output, batch) + 2 * start_loss
+        loss = _label_loss(output, batch, smoothing=0.05) + 4 * start_loss
         optimizer.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(trainable.values(), 1)
@@ -87,10 +92,11 @@ def fine_tune(network: Transformer, paragraphs: Sequence[Labelled], config: Tagg
             note(f"step {step} of {len(steps)}, loss {loss.item():.2f}")
 
 
-def _label_loss(output: Output, batch: Sequence[Reading]) -> Tensor:
+def _label_loss(output: Output, batch: Sequence[Reading], smoothing: float = 0) -> Tensor:
     labels_CL = torch.from_numpy(np.concatenate([one.labels_CL for one in batch]))
     logits_CL = output.logits_CL.float()
-    return nn.functional.cross_entropy(logits_CL, labels_CL.to(logits_CL.device, non_blocking=True))
+    labels_CL = labels_CL.to(logits_CL.device, non_blocking=True)
+    return nn.functional.cross_entropy(logits_CL, labels_CL, label_smoothing=smoothing)
 
 
 def _accuracy(network: Network, examples: Sequence[Reading]) -> float:

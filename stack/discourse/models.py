@@ -39,7 +39,10 @@ def train_network(
             scidt = _over_pieces(model, config.encoder)
         fit_scidt(scidt.to(device), paragraphs, config, note)
         return scidt
-    network = load_network(SHIPPED) if config.from_shipped else Transformer(config.encoder, config.rank)
+    if config.from_shipped:
+        network = load_network(SHIPPED)
+    else:
+        network = Transformer(config.encoder, config.layers, config.frozen)
     assert isinstance(network, Transformer)
     fine_tune(network.to(device), paragraphs, config, note)
     return network
@@ -51,7 +54,7 @@ def predict(network: Network, paragraphs: Sequence[Labelled]) -> list[list[str]]
 
 
 def save_network(network: Network, config: TaggerConfig, folder: Path) -> None:
-    tensors: dict[str, torch.Tensor] = dict(network.trainable())
+    tensors = network.stored()
     folder.mkdir(parents=True, exist_ok=True)
     if isinstance(network, SciDT) and network.words:
         tensors["table_VD"] = network.table_VD
@@ -74,13 +77,13 @@ def load_network(folder: Path) -> Network:
     config = saved["config"]
     network: Network
     if config["model"] == "transformer":
-        network = Transformer(config["encoder"], config["rank"])
+        network = Transformer(config["encoder"], config["layers"], config["frozen"])
     elif config["vectors"]:
         words = json.loads((folder / "words.json").read_text())
         network = _over_words(config["model"], words, tensors.pop("table_VD").float())
     else:
         network = _over_pieces(config["model"], config["encoder"])
-    shapes = {name: weight.shape for name, weight in network.trainable().items()}
+    shapes = {name: weight.shape for name, weight in network.stored().items()}
     if shapes != {name: tensor.shape for name, tensor in tensors.items()}:
         raise ModelError(
             f"the tagger in {folder} doesn't fit {config['encoder']} as it is now. Train it again"

@@ -45,12 +45,16 @@ class Network(nn.Module):
         return next(self.parameters()).device
 
     def precision(self) -> torch.autocast:
-        """A CPU tags in float32, so that a clause's label doesn't depend on the rest of its batch."""
+        """On a CPU the trained weights tag in float32, so that a label hardly depends on the batch."""
         halved = has_bf16(self.device) and (self.training or self.device.type == "cuda")
         return torch.autocast(self.device.type, torch.bfloat16, halved)
 
     def trainable(self) -> dict[str, nn.Parameter]:
         return {name: weight for name, weight in self.named_parameters() if weight.requires_grad}
+
+    def stored(self) -> dict[str, Tensor]:
+        """What a saved model must hold, beside the name of its encoder."""
+        return dict(self.trainable())
 
     @torch.inference_mode()
     def read(self, passages: Sequence[Passage]) -> list[Reading]:

@@ -18,7 +18,7 @@ ROWS = {
     "none": ("SciDT", "None"),
     "simple": ("SciDT", "Simple"),
     "recurrent": ("SciDT", "Recurrent"),
-    "transformer": ("Transformer", "Simple"),
+    "transformer": ("Transformer", "Two heads"),
 }
 
 

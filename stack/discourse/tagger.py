@@ -28,6 +28,10 @@ from stack.workspace import Workspace
 
 # "To test this, / we ...". SciDT drops that comma, so the network has seen few of them.
 PURPOSE = re.compile(r"(?:\w+, )?(?:in order )?to\s.{4,400}?,\s+(?=we\s)", re.IGNORECASE | re.DOTALL)
+# "..., / suggesting that ...". SciDT's automatic parse cuts it now before the verb, and now after.
+INFERENCE = re.compile(
+    r",\s+((?:thus |further |\w+ly )?(?:suggest|indicat|imply|demonstrat|confirm|show|reveal)ing (?:that )?)"
+)
 
 
 class Tagger:
@@ -104,6 +108,10 @@ class Tagger:
         candidates = [n for n in passage.candidates if n not in cited]
         purposes = filter(None, (PURPOSE.match(text, start, end) for start, end in sentences))
         starts |= {bisect_left(places, purpose.end()) for purpose in purposes}.intersection(candidates)
+        inferences = [[bisect_left(places, edge) for edge in m.span(1)] for m in INFERENCE.finditer(text)]
+        starts |= {first for first, _ in inferences}.intersection(candidates)
+        joined = {n for first, end in inferences for n in range(first + 1, end + 1)}
+        candidates = [n for n in candidates if n not in joined]
         if self._parser:
             with self._lock:
                 parsed = {bisect_left(places, start) for start in self._parser.starts(text, sentences)}
@@ -120,10 +128,7 @@ class Tagger:
 
 
 def _load(folder: Path) -> Network:
-    network = load_network(folder)
-    if isinstance(network, Transformer):
-        network.merge()
-    return network.to(best_device())
+    return load_network(folder).to(best_device())
 
 
 def _best(probabilities_L: np.ndarray) -> tuple[str, float]:

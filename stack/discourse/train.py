@@ -35,7 +35,7 @@ def train(
             _fit(pending, len(runs), config, paragraphs, test, workspace)
         report = f"tagger/reports/{fingerprint(runs)}"
         table, scores = write_report(runs, config, paragraphs, test, workspace, report)
-        name = "fine-tuned encoder" if config.model == "transformer" else f"SciDT ({config.model} attention)"
+        name = "transformer" if config.model == "transformer" else f"SciDT ({config.model} attention)"
         summary = f"{name} on {len(paragraphs):,} paragraphs{scores and ', '}{scores}"
         folder = next(f"{run.folder}/model" for run in runs if run.fold is None)
         manifest = {"folder": folder, "report": report, "table": table, "summary": summary}

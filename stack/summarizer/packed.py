@@ -40,14 +40,15 @@ class Packing:
 
 
 def can_pack(transformer: Any) -> bool:
-    return transformer.config.model_type == "bert" and not transformer.config.is_decoder
+    return transformer.config.model_type in ("bert", "roberta") and not transformer.config.is_decoder
 
 
 def packed_bert(bert: Any, words_ND: Tensor, packing: Packing, first_only: bool) -> Tensor:
     """The last layer's states. With `first_only`, those of each text's first token, which is less work."""
     tables = bert.embeddings
     states_ND = words_ND + tables.token_type_embeddings.weight[0]
-    states_ND = tables.dropout(tables.LayerNorm(states_ND + tables.position_embeddings(packing.position_N)))
+    position_N = packing.position_N + getattr(tables, "padding_idx", -1) + 1  # RoBERTa's start after padding
+    states_ND = tables.dropout(tables.LayerNorm(states_ND + tables.position_embeddings(position_N)))
     device = states_ND.device.type
     dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else states_ND.dtype
     for layer in bert.encoder.layer:
@@ -65,7 +66,7 @@ def packed_bert(bert: Any, words_ND: Tensor, packing: Packing, first_only: bool)
 
 
 def padded_transformer(transformer: Any, words_ND: Tensor, packing: Packing) -> Tensor:
-    """The last layer's states by the model's own code, for an architecture other than BERT."""
+    """The last layer's states by the model's own code, for any other architecture."""
     places = packing.text_N, packing.position_N
     shape = len(packing.lengths), max(packing.lengths)
     words_BTD = words_ND.new_zeros(*shape, words_ND.shape[1]).index_put(places, words_ND)

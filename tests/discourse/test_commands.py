@@ -26,7 +26,8 @@ def test_tag_reads_text_and_articles_and_skips_a_broken_one(litstack, article, t
 
 
 def test_tag_writes_the_originals_output_for_its_input(litstack, tmp_path):
-    (tmp_path / "in.txt").write_text("to test it\tgoal\nwe cut the roots .\n\nthey bled .\tresult\n")
+    lines = "to test it\tgoal\nwe cut the roots .\n\nthe mutants grew less ( fig. 2 ) .\tresult\n"
+    (tmp_path / "in.txt").write_text(lines)
     assert litstack("tag", tmp_path / "in.txt", "--clauses", "-o", tmp_path / "in.out")[0] == 0
     assert (tmp_path / "in.out").read_text() == "goal\nmethod\n\nresult\n\n"
 
@@ -38,7 +39,7 @@ def test_tag_writes_the_originals_output_for_its_input(litstack, tmp_path):
         ("tag stories.txt -o stories.txt", "also an input"),
         ("tag stories.txt --section results", "no sections"),
         ("train-tagger stories.txt -w w --folds 1", "0 or at least 2"),
-        ("train-tagger stories.txt -w w --preset adapt --rank 4", "its own --encoder and --rank"),
+        ("train-tagger stories.txt -w w --preset adapt --layers 4", "has its own encoder"),
         ("train-tagger stories.txt -w w --folds 30", "too few"),
         ("train-tagger stories.txt -w w --vectors nowhere.bin", "no file or folder nowhere.bin"),
     ],

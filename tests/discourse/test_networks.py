@@ -7,6 +7,7 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from safetensors.torch import load_file
 from sklearn.metrics import accuracy_score, f1_score
 
 from stack.discourse.config import TaggerConfig
@@ -17,10 +18,10 @@ from stack.discourse.models import load_network, predict, save_network, train_ne
 from stack.discourse.report import label_positions
 from stack.discourse.scidt import SciDT
 from stack.discourse.scores import accuracy_and_f1, confusions, split
-from stack.discourse.transformer import windows
+from stack.discourse.transformer import Transformer, windows
 from stack.discourse.vectors import read_vectors, word_lookup
 from stack.discourse.words import from_clauses, from_prose, word_spans
-from stack.errors import InputError, ModelError
+from stack.errors import ConfigError, InputError, ModelError
 
 CPU = torch.device("cpu")
 WORDS = list("abcdef")
@@ -68,19 +69,24 @@ def test_the_papers_model_learns_stops_early_and_is_saved_with_its_vectors(stori
     assert accuracy(stories[30:], predict(load_network(tmp_path / "model"), stories[30:])) > 0.9
 
 
-def test_an_adapter_learns_labels_and_clauses_and_merges_without_a_change(stories, tiny_encoder, tmp_path):
-    config = TaggerConfig(model="transformer", encoder=tiny_encoder, rank=4, epochs=12, encoder_lr=1e-2)
+@pytest.mark.parametrize("frozen", [False, True])
+def test_a_transformer_learns_labels_and_clauses_and_is_saved(stories, tiny_encoder, tmp_path, frozen):
+    config = TaggerConfig(model="transformer", encoder=tiny_encoder, frozen=frozen, epochs=40, head_lr=1e-2)
     save_network(train_network("transformer", stories[:30], config, CPU, print), config, tmp_path)
-    network = load_network(tmp_path)
+    stored = load_file(tmp_path / "weights.safetensors")
+    assert any(name.startswith("encoder.") for name in stored) != frozen
     text = "to explore rice we treated myelin with insecticide . sodium lowers the signal ( fig. 2 ) ,"
-    (before,) = network.read([from_prose(text, word_spans(text))])
-    assert before.passage.starts == [0, 3, 9]
-    assert [LABELS[n] for n in before.labels_CL.argmax(1)] == ["goal", "method", "result"]
-    network.merge()
-    np.testing.assert_allclose(network.read([before.passage])[0].labels_CL, before.labels_CL, atol=1e-5)
-    save_network(load_network(tmp_path), replace(config, rank=5), tmp_path / "other")
+    (reading,) = load_network(tmp_path).read([from_prose(text, word_spans(text))])
+    assert reading.passage.starts == [0, 3, 9]
+    assert [LABELS[n] for n in reading.labels_CL.argmax(1)] == ["goal", "method", "result"]
+    save_network(load_network(tmp_path), replace(config, frozen=not frozen), tmp_path / "other")
     with pytest.raises(ModelError, match="doesn't fit"):
         load_network(tmp_path / "other")
+
+
+def test_more_layers_than_the_encoder_has_are_refused(tiny_encoder):
+    with pytest.raises(ConfigError, match="with 2 layers or more"):
+        Transformer(tiny_encoder, layers=2, frozen=True)
 
 
 def test_the_crf_learns_and_says_where_its_parts_of_speech_came_from(stories):

@@ -6,7 +6,7 @@ import zipfile
 import pytest
 import schemathesis
 from fastapi.testclient import TestClient
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, given, settings, strategies
 
 from serve.answers import LibraryAnswers, TaggerAnswers
 from serve.api import create_api
@@ -154,7 +154,10 @@ def openapi(library, tagger):
     return schemathesis.openapi.from_asgi("/openapi.json", api_of(library, tagger, open=True))
 
 
-@schemathesis.pytest.from_fixture("openapi").parametrize()
+@pytest.mark.parametrize("mode", schemathesis.GenerationMode)
+@pytest.mark.parametrize("route", ["/v1/review", "/v1/export", "/v1/search", "/v1/tag"])
 @settings(max_examples=15, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
-def test_no_generated_request_gets_a_500(case):
+@given(strategies.data())
+def test_no_generated_request_gets_a_500(openapi, route, mode, data):
+    case = data.draw(openapi[route]["POST"].as_strategy(generation_mode=mode))
     assert case.call().status_code < 500

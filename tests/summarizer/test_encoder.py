@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import torch
-from transformers import AutoTokenizer, DistilBertConfig, DistilBertModel
+from transformers import AutoTokenizer, DistilBertConfig, DistilBertModel, RobertaConfig, RobertaModel
 
 from stack.summarizer import encoder as module
 from stack.summarizer.encoder import Encoder
@@ -23,8 +23,19 @@ def distilbert(tiny_encoder, tmp_path_factory):
     return folder
 
 
+@pytest.fixture(scope="module")
+def roberta(tiny_encoder, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("roberta")
+    tokenizer = AutoTokenizer.from_pretrained(tiny_encoder, model_max_length=64)
+    sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 32}
+    config = RobertaConfig(vocab_size=len(tokenizer), max_position_embeddings=66, pad_token_id=0, **sizes)
+    RobertaModel(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
+
+
 @pytest.mark.parametrize("pooling", ["mean", "cls"])
-@pytest.mark.parametrize("architecture", ["tiny_encoder", "distilbert"])
+@pytest.mark.parametrize("architecture", ["tiny_encoder", "roberta", "distilbert"])
 def test_vectors_are_those_of_the_padded_model(request, monkeypatch, architecture, pooling):
     monkeypatch.setattr(module, "TEXTS_AT_ONCE", 7)
     monkeypatch.setitem(module.BATCH_TOKENS, "cpu", 40)
