@@ -1,6 +1,6 @@
 """Blocks embedded in a CPU second, by litstack and by sentence-transformers with its defaults.
 
-    python benchmarks/index_embedding.py WORKSPACE [--model NAME] [--blocks 512]
+    python -m benchmarks.index_embedding WORKSPACE [--model NAME] [--blocks 512]
 
 Both get the same texts: first whole blocks, then the citing sentences, which are what `index` embeds.
 """

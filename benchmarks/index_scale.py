@@ -1,6 +1,6 @@
 """Build time, size, memory, recall and latency of the vector index, on real or synthetic vectors.
 
-    python benchmarks/index_scale.py WORKSPACE SCRATCH [--vectors 1200000]
+    python -m benchmarks.index_scale WORKSPACE SCRATCH [--vectors 1200000]
 
 WORKSPACE is an indexed library. Without --vectors, its own vectors go into the large kind of index. With it,
 they are the seed of synthetic ones: blends of pairs, mapped to 768 dimensions, with noise. Each step leaves

@@ -1,7 +1,7 @@
 """Scores reviews against sections of real review articles, beside the search's top hits pasted together.
 
-    python benchmarks/review_sections.py WORKSPACE --queries sections.jsonl
-    python benchmarks/review_sections.py WORKSPACE --own 100
+    python -m benchmarks.review_sections WORKSPACE --queries sections.jsonl
+    python -m benchmarks.review_sections WORKSPACE --own 100
 
 A query is {"query", "reference", "works"}, with each work as a list of its ids. `--own` makes them from the
 library's own review articles, and leaves each article out of its own review. Tune on those.

@@ -1,15 +1,19 @@
 """What a reader meets, for a library of crop science.
 
-python benchmarks/review_statements.py outside WORKSPACE    how many foreign topics get "no evidence"
-python benchmarks/review_statements.py sample WORKSPACE     100 statements, to be read and labelled
+python -m benchmarks.review_statements outside WORKSPACE    how many foreign topics get "no evidence"
+python -m benchmarks.review_statements sample WORKSPACE     100 statements, to be read and labelled
+python -m benchmarks.review_statements roles WORKSPACE      which of 400 citing sentences the tagger moves
 """
 
 import random
 
 import click
 
+from stack import Reviewer, Tagger, Workspace
+from stack.corpus.tables import Corpus
 from stack.review.exports.layout import quoted
-from stack.review.reviewer import Reviewer
+from stack.review.roles import by_cues
+from stack.review.standalone import flaw
 
 # Neither list was used to develop the rules. Half of the first is from the life sciences.
 OUTSIDE = """Deep brain stimulation for Parkinson's disease; CAR T cell therapy in lymphoma; Hip replacement
@@ -79,6 +83,19 @@ def sample(workspace):
                 )
     for number, row in enumerate(sorted(random.Random(0).sample(range(len(lines)), 100)), 1):
         print(number, lines[row], sep="\t")
+
+
+@main.command()
+@click.argument("workspace")
+def roles(workspace):
+    corpus = Corpus(Workspace(workspace))
+    blocks = random.Random(0).sample(corpus.blocks(corpus.shards[0]).to_pylist(), 1500)
+    sentences = ((block["text"][block["start"] : block["end"]], block["section"]) for block in blocks)
+    findings = [text for text, section in sentences if not flaw(text) and by_cues(text, section) == "finding"]
+    tags = Tagger(workspace).label_sentences(findings[:400])
+    for (label, confidence), text in sorted(zip(tags, findings, strict=False), key=lambda pair: -pair[0][1]):
+        if label in ("method", "goal", "hypothesis", "problem"):
+            print(f"{label}\t{confidence:.2f}\t{text}")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """How many queries get "no evidence" from the passages. It loads no model.
 
-    python benchmarks/search_coverage.py WORKSPACE FILE...
+    python -m benchmarks.search_coverage WORKSPACE FILE...
 
 A file holds a query a line, as text or as JSON Lines. The rule was fitted on search_inside_topics.txt and on
 the odd lines of search_outside_topics.txt, so the even lines are counted apart. A model wrote both lists.

@@ -1,6 +1,6 @@
 """What to embed: recall@10 by vectors alone, for each choice of text. It wants a GPU, and no Ray or FAISS.
 
-    python benchmarks/search_designs.py WORKSPACE QUERIES.jsonl ENCODER
+    python -m benchmarks.search_designs WORKSPACE QUERIES.jsonl ENCODER
 
 The queries are those of search_queries.py. Each citing article votes once for a work, with its best passage.
 """

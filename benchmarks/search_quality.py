@@ -1,6 +1,6 @@
 """Recall@10 of the whole search and of its parts.
 
-    python benchmarks/search_quality.py WORKSPACE QUERIES.jsonl [--method whole ...]
+    python -m benchmarks.search_quality WORKSPACE QUERIES.jsonl [--method whole ...]
 
 A query is {"query": text, "works": [[id, ...], ...]}, with each cited work under all its ids. One that names
 its `article`, as those of search_queries.py do, is searched with that article left out.

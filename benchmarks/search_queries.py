@@ -1,6 +1,6 @@
 """Queries to tune on: citing sentences from the library's articles that training holds out.
 
-    python benchmarks/search_queries.py WORKSPACE > QUERIES.jsonl
+    python -m benchmarks.search_queries WORKSPACE > QUERIES.jsonl
 
 A query's `works` are those that it cites and that another article cites too. Its `article` must be left
 out of the search for it.

@@ -1,6 +1,6 @@
 """The time of a whole search, with keywords, a filter and passages, as the library grows tenfold.
 
-    python benchmarks/search_scale.py WORKSPACE QUERIES.jsonl SCRATCH [--blocks 120000 --blocks 1200000]
+    python -m benchmarks.search_scale WORKSPACE QUERIES.jsonl SCRATCH [--blocks 120000 --blocks 1200000]
 
 WORKSPACE is an indexed library. The larger ones are synthetic: copies of its articles and works with new ids,
 each text with a number added to make it distinct, and with its vector blended with another's. They go through

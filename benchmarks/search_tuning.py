@@ -1,6 +1,6 @@
 """Fits the weights in stack/index/ranking.py, by the likelihood of the works that held-out authors cited.
 
-    python benchmarks/search_tuning.py WORKSPACE QUERIES.jsonl
+    python -m benchmarks.search_tuning WORKSPACE QUERIES.jsonl
 
 The queries are those of search_queries.py. Each is searched with its own article left out.
 """

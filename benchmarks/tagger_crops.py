@@ -1,6 +1,6 @@
 """Scores a tagger on 200 model-labelled clauses from the Results of crop-science articles.
 
-    python benchmarks/tagger_crops.py data/pmc/crops-queries.tar.xz
+    python -m benchmarks.tagger_crops data/pmc/crops-queries.tar.xz
 
 tagger_crops.tsv places each clause in its article's Results, as `litstack tag` reads them. A language model
 labelled them from the paper's Table 1 and SciDT's training file, without seeing any tagger's labels.

@@ -2,9 +2,9 @@
 
 The papers are those of Li, Burns and Peng's FigureSpanDetection. Some are in SciDT's training file, so:
 
-    python benchmarks/tagger_figures.py unseen data/figure-spans/test data/scidt/scidt_train.txt > unseen.txt
-    litstack train-tagger unseen.txt --folds 0 -w unseen
-    python benchmarks/tagger_figures.py score data/figure-spans/test -w unseen
+    python -m benchmarks.tagger_figures unseen data/figure-spans/test data/scidt/scidt_train.txt > unseen.txt
+    litstack train-tagger unseen.txt --preset shipped --folds 0 -w unseen
+    python -m benchmarks.tagger_figures score data/figure-spans/test -w unseen
 """
 
 import csv

@@ -1,6 +1,6 @@
 """Scores a tagger on SciDT's test file: with the given clauses, and from unsplit text.
 
-python benchmarks/tagger_scidt.py data/scidt/scidt_test.txt
+python -m benchmarks.tagger_scidt data/scidt/scidt_test.txt
 """
 
 import time

@@ -52,8 +52,8 @@ class Searcher:
         """The works that the library cites for a claim, and its own articles on it."""
         question = self._question(text)
         coverage = self._coverage(question, filters)
-        votes = ranking.votes(self._ranked(question, coverage, filters, max(DEPTH, 3 * limit)))
-        scores = ranking.work_scores(votes, self._title_matches(question, votes), self.weights)
+        passages = self._ranked(question, coverage, filters, max(DEPTH, 3 * limit))
+        votes, scores = ranking.votes(passages), self.work_scores(text, passages)
         best = sorted(scores, key=lambda work: (-scores[work], work))[:limit]
         works = self.works(best)
         cited = [CitedWork(works[id], scores[id], len(votes[id]), votes[id][:PASSAGES_SHOWN]) for id in best]
@@ -63,6 +63,11 @@ class Searcher:
         """The best k by keywords and vectors together, or none if the library doesn't cover the text."""
         question = self._question(text)
         return self._ranked(question, self._coverage(question, filters), filters, max(DEPTH, k))[:k]
+
+    def work_scores(self, text: str, passages: Sequence[Passage]) -> dict[str, float]:
+        """How strongly the passages, best first, cite each of their works for the text."""
+        votes = ranking.votes(passages)
+        return ranking.work_scores(votes, self._title_matches(self._question(text), votes), self.weights)
 
     def nearest(self, text: str, k: int, filters: Filters | None = None) -> tuple[list[Passage], np.ndarray]:
         """The k passages nearest by vector alone, and the vectors of their whole blocks."""

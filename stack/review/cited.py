@@ -15,6 +15,7 @@ from stack.review.subject import Subject
 
 TOPIC_DEPTH = 500  # passages retrieved for a topic that is to be divided
 BROAD = 8  # a topic of this many terms is a claim, and is not divided
+LONG_POINT_CLAIMS = 40  # with fewer, a long topic is read loosely
 LEAST_ACCLAIM = 0.08  # of a work for further reading, beside 1 for the most cited
 CITING = 40  # passages that are read for a work to include
 
@@ -58,7 +59,8 @@ def cited_sections(
         sections.append(replace(section, open_questions=questions, recent=(*draft.included, *recent)))
     cited = {work for quotation in quotations(tuple(sections)) for work in quotation.works}
     for place, draft in enumerate(kept):
-        further = _further(draft, evidence, config.further, cited) if sections[place].statements else ()
+        most = config.further * (1 if sketch.parts or len(drafts) > 1 else 2)  # an undivided topic has room
+        further = _further(draft, evidence, most, cited) if sections[place].statements else ()
         sections[place] = replace(sections[place], further=further)
         cited.update(further)
     return sections or [Section(heading=sketch.title, note=evidence.none_found)], notes
@@ -87,7 +89,9 @@ def _of_topic(topic: str, evidence: Evidence, config: ReviewConfig) -> list[_Dra
     subject, wanted = Subject.of(Prompt(topic), evidence.idf), _wanted(Prompt(topic), config)
     is_broad = bool(wanted) and len(subject.terms) < BROAD and config.themes > 1
     claims = group(evidence.candidates(subject, TOPIC_DEPTH if is_broad else DEPTH))
-    if is_broad and 0 < len(Slot(claims, 1, wanted).eligible()) < config.statements:  # a small library
+    found = len(Slot(claims, 1, wanted, subject.is_short).eligible())
+    # A small library says little on a broad topic, and few sentences hold much of a long one.
+    if (is_broad and 0 < found < config.statements) or (not subject.is_short and found < LONG_POINT_CLAIMS):
         claims = group(evidence.candidates(replace(subject, is_loose=True)))
     claims = [claim for claim in claims if claim.role in (*wanted, "question")]
     divided = (

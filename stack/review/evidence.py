@@ -1,5 +1,6 @@
 """Retrieves a point's passages, and keeps those that are on its subject and can be quoted."""
 
+import heapq
 import itertools
 import math
 import re
@@ -24,10 +25,9 @@ if TYPE_CHECKING:
 
 DEPTH = 300  # passages retrieved for a point; about a quarter can be quoted
 HALF_RANK = 100  # the place in the search's order at which a passage's relevance has halved
-HALF_VOTE = 15  # and at which its vote for a work has
-WEIGHED = 100  # of the works with the most votes, these have their titles read
+HALF_VOTE = 50  # and at which its vote on the wording has
 WORDING = 150  # of the passages, these vote on the wording
-TITLE_WEIGHT = 4.5  # a cited title with the query's very words multiplies the work's votes by e to this
+WEIGHED = 100  # of the best works, these are considered for further reading
 UNLINKED = 0.5  # the weight of a work that a reader can't open, having neither PMID nor DOI
 CONTEXT_CREDIT = 0.4  # for a term that is only in the block or the article's title
 CITED_CREDIT = 0.65  # for one that is in both the block and the cited titles
@@ -78,8 +78,11 @@ class Evidence:
             return []
         glossary = Glossary((passage.article, passage.text) for passage in passages)
         subject = replace(subject, shorts=glossary.shorts_for(subject.query))
-        votes = _votes(passages, lambda passage: passage.works, HALF_VOTE)
-        wanted = {*sorted(votes, key=lambda id: -votes[id])[:WEIGHED], *(id for p in ranks for id in p.works)}
+        scores = self.searcher.work_scores(subject.query, passages)
+        wanted = {
+            *heapq.nlargest(WEIGHED, scores, scores.__getitem__),
+            *(id for p in ranks for id in p.works),
+        }
         works = self.searcher.works(sorted(wanted))
         cited = {passage: tuple(works[id].title or "" for id in passage.works) for passage in ranks}
         weights = {p: weight for p in ranks if (weight := _on_subject(p, cited[p], subject)) or not on_topic}
@@ -88,12 +91,12 @@ class Evidence:
 
         articles = self.searcher.articles(sorted({passage.article for passage in weights}))
         glossary.add((article.id, f"{article.title}. {article.abstract}") for article in articles.values())
-        acclaim = self._acclaim(votes, works.values(), subject)
+        acclaim = _acclaim(scores, works.values())
         if on_topic:
             self.acclaim[subject.query] = {
                 id: its for id, its in acclaim.items() if subject.admits(works[id].title or "")
             }
-        wording = _votes(passages[:WORDING], lambda passage: _word_pairs(passage.sentence), HALF_RANK / 2)
+        wording = _wording(passages[:WORDING])
         asked = set(_word_pairs(subject.query))
         vectors = _centred(self.searcher.vectors(passages))
         candidates = []
@@ -121,17 +124,6 @@ class Evidence:
             candidates.append(candidate)
         return sorted(candidates, key=lambda candidate: -candidate.relevance)
 
-    def _acclaim(self, votes: dict[str, float], works: Iterable[Work], subject: Subject) -> dict[str, float]:
-        query = self._terms(subject.query)
-        totals = {
-            work.id: votes[work.id]
-            * math.exp(TITLE_WEIGHT * overlap(query, self._terms(work.title or "")))
-            * (1.0 if work.pmid or work.doi else UNLINKED)
-            for work in works
-        }
-        most = max(totals.values())
-        return {id: total / most for id, total in totals.items()}
-
     def _terms(self, text: str) -> dict[str, float]:
         weights = weigh(text, self.idf)
         length = math.hypot(*weights.values()) or 1.0
@@ -153,15 +145,22 @@ def overlap(a: dict[str, float], b: dict[str, float]) -> float:
     return sum(weight * b[stem] for stem, weight in a.items() if stem in b)
 
 
-def _votes(
-    passages: Sequence[Passage], choices: Callable[[Passage], Iterable[str]], half: float
-) -> dict[str, float]:
-    """Each article votes once for a choice, whether or not its sentence can be quoted."""
+def _acclaim(scores: dict[str, float], works: Iterable[Work]) -> dict[str, float]:
+    """The search's scores, which are logarithms, as shares of the best."""
+    totals = {
+        work.id: math.exp(scores[work.id]) * (1 if work.pmid or work.doi else UNLINKED) for work in works
+    }
+    most = max(totals.values())
+    return {id: total / most for id, total in totals.items()}
+
+
+def _wording(passages: Sequence[Passage]) -> dict[str, float]:
+    """Each article votes once for a pair of words, whether or not its sentence can be quoted."""
     votes: dict[str, dict[str, float]] = defaultdict(dict)
     for rank, passage in enumerate(passages):
-        for choice in choices(passage):
-            votes[choice].setdefault(passage.article, half / (half + rank))
-    return {choice: sum(by_article.values()) for choice, by_article in votes.items()}
+        for pair in _word_pairs(passage.sentence):
+            votes[pair].setdefault(passage.article, HALF_VOTE / (HALF_VOTE + rank))
+    return {pair: sum(by_article.values()) for pair, by_article in votes.items()}
 
 
 def _word_pairs(sentence: str) -> list[str]:

@@ -11,7 +11,7 @@ from stack.review.results import Statement
 
 REPEATS = 0.42  # a sentence this similar to an earlier one of its point repeats it
 SAME_WORDS = 0.5  # between points, whose vectors have different origins, only words are compared
-FRESH = 3.0  # in votes: what a sentence adds that nobody else says
+FRESH = 1.0  # in votes: what a sentence adds that nobody else says
 FEW = 5  # statements that are reordered among themselves
 # Of a point's best relevance: a short answer beats a padded one. No sentence covers a long point, so there
 # relevance says less.

@@ -2,12 +2,14 @@
 
 import math
 import zlib
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from stack.corpus.tables import Article, Work
 from stack.index.keywords import words
+from stack.index.ranking import Weights, votes, work_scores
 from stack.index.results import Library, Passage
 from stack.review.reviewer import Reviewer
 
@@ -51,6 +53,10 @@ class Shelf:
 
     def passages(self, text, k, filters):
         return _matching(self.cited, text, lambda passage: passage.text)[:k]
+
+    def work_scores(self, text, passages):
+        ranked = [replace(passage, score=-rank / 5) for rank, passage in enumerate(passages)]
+        return work_scores(votes(ranked), {}, Weights())
 
     def first_hand(self, text, k, filters):
         return _matching(self.held.values(), text, lambda a: f"{a.title} {a.abstract}")[:k]
