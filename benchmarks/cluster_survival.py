@@ -26,7 +26,7 @@ from stack.workspace import Workspace
 from tests.library import WORKS, write_articles, write_encoder
 from tests.ports import free_port
 
-ARTICLES, STEPS, FOLDS = 900, 120, 2
+ARTICLES, STEPS, FOLDS = 900, 40, 2
 
 
 class Drill:

@@ -33,23 +33,22 @@ tokamaks; Gerrymandering and voter turnout; Baroque opera in Venice; Aircraft wi
 detection; Antarctic ice shelf collapse; Pedestrian safety of self-driving cars; Copyright law and fair use;
 Neutrino oscillations; Phonics teaching in primary schools"""
 INSIDE = [
-    "Cold tolerance in rice",
-    "Powdery mildew resistance in wheat",
-    "Zinc biofortification of wheat",
-    "Amylose content and rice eating quality",
-    "Arbuscular mycorrhizal fungi and phosphorus uptake",
-    "Cytoplasmic male sterility in hybrid rice",
-    "Whole grains and type 2 diabetes",
-    "Lodging resistance in cereals",
-    "Grain size in rice",
-    "Bacterial blight of rice",
-    "Silicon and plant stress",
-    "Leaf senescence",
-    "# Rice flowering\n## Day length\n- Hd1 and Hd3a\n- Ghd7\n## Breeding\n- heading date and adaptation",
-    "# Sorghum\n## Stress\n- stay-green and drought\n## Uses\n- sweet sorghum for bioethanol\n- tannins",
-    "# Wheat evolution\nBread wheat arose by hybridization with Aegilops tauschii.\n"
-    "Domestication cut diversity.",
-    "# Soil under cereals\n## Straw\n- straw return and soil organic carbon\n## Nitrogen\n- nitrate leaching",
+    "Stripe rust resistance in wheat",
+    "Root architecture and drought in rice",
+    "Seed dormancy and pre-harvest sprouting",
+    "Brown planthopper resistance",
+    "Arsenic uptake in rice",
+    "Genomic selection in wheat breeding",
+    "Aflatoxin contamination of maize",
+    "Abscisic acid and stomatal closure",
+    "Domestication of rice",
+    "Iron deficiency in plants",
+    "Resistant starch and gut microbiota",
+    "Elevated CO2 and crop yield",
+    "# Rice tillering\n## Hormones\n- strigolactones\n- auxin\n## Breeding\n- plant architecture",
+    "# Foxtail millet\n## Genome\n- a model for C4 grasses\n## Stress\n- drought tolerance",
+    "# Wheat quality\nGlutenin subunits determine dough strength.\nNitrogen fertilizer raises grain protein.",
+    "# Paddy soil\n## Gases\n- nitrous oxide emission\n## Microbes\n- ammonia-oxidizing archaea",
 ]
 
 

@@ -46,8 +46,9 @@ def test_a_workers_own_error_comes_back_unwrapped(cluster):
     def refuse(_row):
         raise InputError("one line")
 
-    with pytest.raises(InputError, match=r"^one line$"), ray_session():
+    with pytest.raises(InputError) as raised, ray_session():
         ray.data.from_items([1]).map(refuse).take_all()
+    assert str(raised.value) == "one line"
 
 
 def test_a_jobs_address_is_refused_with_the_cure(litstack, monkeypatch, articles, tmp_path):

@@ -184,7 +184,7 @@ def _on_subject(passage: Passage, cited: Sequence[str], subject: Subject) -> flo
     setting = subject.in_setting(passage.text, title)
     if covered < subject.enough or (subject.is_generic and setting < 1 / 3):
         return 0.0
-    if subject.misses(passage.sentence):
+    if subject.misses(passage.sentence) or subject.is_absent_from(passage.text, title, *cited):
         return 0.0
     covered **= 3 if subject.is_short and not subject.is_loose else 1
     setting = (setting + subject.in_setting(passage.sentence)) / 2

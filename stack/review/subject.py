@@ -173,6 +173,11 @@ class Subject:
         """Whether the text lacks the key term of a short point, without which it is another point."""
         return bool(self.key) and self.is_short and not self.is_loose and not self._share({self.key: 1}, text)
 
+    def is_absent_from(self, *texts: str) -> bool:
+        """Whether they never mention a rare term of a short point: male sterility, but not "cytoplasmic"."""
+        rare = {stem: 1.0 for stem, weight in self.terms.items() if weight >= RARE}
+        return self.is_short and not self.is_loose and self._share(rare, *texts) < 1
+
     def in_setting(self, *texts: str) -> float:
         return self._share(self.setting, *texts)
 

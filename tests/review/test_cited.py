@@ -238,3 +238,11 @@ def test_no_word_number_or_reference_is_invented(new_shelf, articles):
 def test_another_spelling_is_the_same_word(shelf, point, sentence):
     shelf.add(sentence)
     assert texts(shelf.review(f"- {point}")) == [sentence]
+
+
+def test_a_passage_must_mention_each_rare_term_of_a_short_point(shelf):
+    shelf.idf = lambda word: {"cytoplasmic": 4.5, "sterility": 6.0}.get(word, 3.0)
+    wanted = "Cytoplasmic male sterility is the basis of most hybrid seed."
+    shelf.add(wanted)
+    shelf.add("Genic male sterility arises from the loss of anther genes in a hybrid.")
+    assert texts(shelf.review("- hybrid cytoplasmic male sterility")) == [wanted]

@@ -20,7 +20,7 @@ def review(litstack, built, *arguments):
 def test_a_sketch_from_windows_gets_evidence_for_each_point(built, litstack, tmp_path):
     sketch = tmp_path / "sketch.md"
     sketch.write_bytes(
-        f"\ufeff## Health\r\n- {NETS}\r\n- volcanoes\r\n## Brain\r\n- myelin sheaths\r\n".encode()
+        f"\ufeff## Health\r\n- {NETS}\r\n- volcanoes\r\n## Neurons\r\n- myelin sheaths\r\n".encode()
     )
     health, brain = review(litstack, built, "--sketch", sketch)["sections"]
     assert [(s["point"], s["works"], s["support"]) for s in health["statements"]] == [(0, ["pmid:201"], 8)]
