@@ -33,22 +33,22 @@ tokamaks; Gerrymandering and voter turnout; Baroque opera in Venice; Aircraft wi
 detection; Antarctic ice shelf collapse; Pedestrian safety of self-driving cars; Copyright law and fair use;
 Neutrino oscillations; Phonics teaching in primary schools"""
 INSIDE = [
-    "Stripe rust resistance in wheat",
-    "Root architecture and drought in rice",
-    "Seed dormancy and pre-harvest sprouting",
-    "Brown planthopper resistance",
-    "Arsenic uptake in rice",
-    "Genomic selection in wheat breeding",
-    "Aflatoxin contamination of maize",
-    "Abscisic acid and stomatal closure",
-    "Domestication of rice",
-    "Iron deficiency in plants",
-    "Resistant starch and gut microbiota",
-    "Elevated CO2 and crop yield",
-    "# Rice tillering\n## Hormones\n- strigolactones\n- auxin\n## Breeding\n- plant architecture",
-    "# Foxtail millet\n## Genome\n- a model for C4 grasses\n## Stress\n- drought tolerance",
-    "# Wheat quality\nGlutenin subunits determine dough strength.\nNitrogen fertilizer raises grain protein.",
-    "# Paddy soil\n## Gases\n- nitrous oxide emission\n## Microbes\n- ammonia-oxidizing archaea",
+    "Leaf rust of wheat",
+    "Phosphorus deficiency in rice",
+    "Deoxynivalenol toxicity",
+    "Anthocyanins in black rice",
+    "Jasmonic acid and defense against insects",
+    "Vernalization in wheat",
+    "Starch synthesis in the endosperm",
+    "Soil microbial communities under long-term fertilization",
+    "Antioxidant activity of phenolic compounds",
+    "Reactive oxygen species and drought",
+    "Genome-wide association studies in rice",
+    "Plant growth-promoting rhizobacteria",
+    "# Rice panicles\n## Genes\n- DEP1\n- cytokinin and grain number\n## Quality\n- chalkiness",
+    "# Wheat and drought\n## Traits\n- root depth\n- osmotic adjustment\n## Breeding\n- QTL mapping",
+    "# Maize\nFumonisins contaminate the grain.\nIntercropping with legumes raises yield.",
+    "# MicroRNAs in rice\n## Development\n- miR156\n## Stress\n- drought-responsive miRNAs",
 ]
 
 

@@ -15,6 +15,7 @@ from stack.review.subject import Subject
 
 TOPIC_DEPTH = 500  # passages retrieved for a topic that is to be divided
 BROAD = 8  # a topic of this many terms is a claim, and is not divided
+SMALL_LIBRARY = 20_000  # blocks
 LONG_POINT_CLAIMS = 40  # with fewer, a long topic is read loosely
 LEAST_ACCLAIM = 0.08  # of a work for further reading, beside 1 for the most cited
 CITING = 40  # passages that are read for a work to include
@@ -91,7 +92,10 @@ def _of_topic(topic: str, evidence: Evidence, config: ReviewConfig) -> list[_Dra
     claims = group(evidence.candidates(subject, TOPIC_DEPTH if is_broad else DEPTH))
     found = len(Slot(claims, 1, wanted, subject.is_short).eligible())
     # A small library says little on a broad topic, and few sentences hold much of a long one.
-    if (is_broad and 0 < found < config.statements) or (not subject.is_short and found < LONG_POINT_CLAIMS):
+    is_small = evidence.searcher.library.blocks < SMALL_LIBRARY
+    if (is_broad and is_small and 0 < found < config.statements) or (
+        not subject.is_short and found < LONG_POINT_CLAIMS
+    ):
         claims = group(evidence.candidates(replace(subject, is_loose=True)))
     claims = [claim for claim in claims if claim.role in (*wanted, "question")]
     divided = (

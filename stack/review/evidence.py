@@ -28,6 +28,7 @@ HALF_RANK = 100  # the place in the search's order at which a passage's relevanc
 HALF_VOTE = 50  # and at which its vote on the wording has
 WORDING = 150  # of the passages, these vote on the wording
 WEIGHED = 100  # of the best works, these are considered for further reading
+FEWEST_WHOLE = 2  # passages with every term of a short point that can stand for it
 UNLINKED = 0.5  # the weight of a work that a reader can't open, having neither PMID nor DOI
 CONTEXT_CREDIT = 0.4  # for a term that is only in the block or the article's title
 CITED_CREDIT = 0.65  # for one that is in both the block and the cited titles
@@ -86,6 +87,13 @@ class Evidence:
         works = self.searcher.works(sorted(wanted))
         cited = {passage: tuple(works[id].title or "" for id in passage.works) for passage in ranks}
         weights = {p: weight for p in ranks if (weight := _on_subject(p, cited[p], subject)) or not on_topic}
+        if on_topic and subject.is_short and not (subject.is_loose or subject.setting):
+            # Where no heading holds a point in place, passages on the whole of it displace those that have
+            # only a part of it, or its words scattered.
+            phrases = subject.phrases_in([passage.text for passage in passages[:WORDING]])
+            named = [p for p in weights if subject.has_phrases(phrases, p.sentence, *cited[p])] or [*weights]
+            whole = [p for p in named if subject.coverage(p.text, p.title or "", *cited[p]) == 1]
+            weights = {p: weights[p] for p in (whole if len(whole) >= FEWEST_WHOLE else named)}
         if not weights:
             return []
 
@@ -184,7 +192,7 @@ def _on_subject(passage: Passage, cited: Sequence[str], subject: Subject) -> flo
     setting = subject.in_setting(passage.text, title)
     if covered < subject.enough or (subject.is_generic and setting < 1 / 3):
         return 0.0
-    if subject.misses(passage.sentence) or subject.is_absent_from(passage.text, title, *cited):
+    if subject.misses(passage.sentence):
         return 0.0
     covered **= 3 if subject.is_short and not subject.is_loose else 1
     setting = (setting + subject.in_setting(passage.sentence)) / 2

@@ -7,11 +7,11 @@ name: organisms from a list, and everything else by the point's rarer words.
 import functools
 import math
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from stack.index.config import Filters
-from stack.index.keywords import words
+from stack.index.keywords import word_pairs, words
 from stack.review.cues import lists, word_list
 from stack.review.sketch import Prompt
 
@@ -24,6 +24,8 @@ _GENE_PREFIX = re.compile(r"\b[A-Z][a-z](?=[A-Z])")
 RARE = 4.0  # the idf of a word that is in one block of 55
 VAGUE_POINT = 3  # stems; more name a subject even if each is common
 SHORT_POINT = 6  # stems; a longer point is searched for without its headings
+
+Pair = tuple[str, str]
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,11 @@ def _held(text: str) -> frozenset[str]:
     names = (name for organism in organisms_in(text) for name in organism.names)
     joined = (re.sub("[-‐]", "", word) for word in _HYPHENATED.findall(text))  # "deep-water", "deepwater"
     return frozenset().union(*map(_senses, {*_tokens(text), *joined, *names}))
+
+
+@functools.lru_cache(maxsize=4096)
+def _pairs(text: str) -> frozenset[Pair]:
+    return frozenset(word_pairs(text))
 
 
 @functools.lru_cache(maxsize=100_000)
@@ -173,10 +180,15 @@ class Subject:
         """Whether the text lacks the key term of a short point, without which it is another point."""
         return bool(self.key) and self.is_short and not self.is_loose and not self._share({self.key: 1}, text)
 
-    def is_absent_from(self, *texts: str) -> bool:
-        """Whether they never mention a rare term of a short point: male sterility, but not "cytoplasmic"."""
-        rare = {stem: 1.0 for stem, weight in self.terms.items() if weight >= RARE}
-        return self.is_short and not self.is_loose and self._share(rare, *texts) < 1
+    def phrases_in(self, texts: Sequence[str]) -> set[Pair]:
+        """The point's pairs of words that the texts treat as one term, such as "genomic selection"."""
+        pairs = [pair for pair in word_pairs(self.point) if self.terms.keys() >= set(pair)]
+        both = {pair: [text for text in texts if _held(text) >= set(pair)] for pair in pairs}
+        together = {pair: sum(pair in _pairs(text) for text in its) for pair, its in both.items()}
+        return {pair for pair in pairs if together[pair] >= max(3, len(both[pair]) / 4)}
+
+    def has_phrases(self, phrases: set[Pair], *texts: str) -> bool:
+        return phrases <= frozenset().union(*map(_pairs, self._with_longs(texts)))
 
     def in_setting(self, *texts: str) -> float:
         return self._share(self.setting, *texts)
@@ -192,9 +204,14 @@ class Subject:
     def _share(self, weights: dict[str, float], *texts: str) -> float:
         if not weights:
             return 1.0
-        longs = [long for short, long in self.shorts.items() if any(short in text for text in texts)]
-        held = {stem for text in (*texts, *longs) for stem in _held(text).intersection(weights)}
+        held = {stem for text in self._with_longs(texts) for stem in _held(text).intersection(weights)}
         return math.fsum(weights[stem] for stem in held) / math.fsum(weights.values())
+
+    def _with_longs(self, texts: Sequence[str]) -> list[str]:
+        return [
+            *texts,
+            *(long for short, long in self.shorts.items() if any(short in text for text in texts)),
+        ]
 
     @functools.cached_property
     def _host_kind(self) -> str | None:

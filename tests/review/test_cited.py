@@ -240,9 +240,12 @@ def test_another_spelling_is_the_same_word(shelf, point, sentence):
     assert texts(shelf.review(f"- {point}")) == [sentence]
 
 
-def test_a_passage_must_mention_each_rare_term_of_a_short_point(shelf):
-    shelf.idf = lambda word: {"cytoplasmic": 4.5, "sterility": 6.0}.get(word, 3.0)
-    wanted = "Cytoplasmic male sterility is the basis of most hybrid seed."
-    shelf.add(wanted)
-    shelf.add("Genic male sterility arises from the loss of anther genes in a hybrid.")
-    assert texts(shelf.review("- hybrid cytoplasmic male sterility")) == [wanted]
+def test_passages_on_the_whole_of_a_point_displace_those_with_its_words_scattered(shelf):
+    scattered = "Strong selection fixed many genomic regions during early breeding."
+    shelf.add(scattered)
+    assert texts(shelf.review("- genomic selection in breeding\n- volcanoes")) == [scattered]
+    for gain in ("shortens each cycle of", "lowers the cost of field trials in", "needs dense markers for"):
+        shelf.add(f"Genomic selection {gain} practical breeding today.")
+    found = texts(shelf.review("- genomic selection in breeding\n- volcanoes"))
+    assert found
+    assert scattered not in found
