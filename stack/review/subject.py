@@ -208,10 +208,8 @@ class Subject:
         return math.fsum(weights[stem] for stem in held) / math.fsum(weights.values())
 
     def _with_longs(self, texts: Sequence[str]) -> list[str]:
-        return [
-            *texts,
-            *(long for short, long in self.shorts.items() if any(short in text for text in texts)),
-        ]
+        used = (short for short in self.shorts if any(re.search(rf"\b{short}s?\b", text) for text in texts))
+        return [*texts, *map(self.shorts.__getitem__, used)]
 
     @functools.cached_property
     def _host_kind(self) -> str | None:

@@ -87,7 +87,7 @@ def _phrases(
             spellings[key][spelling] += 1
     runs = {claim: _run(_stems(_spelt_out(claim))) for claim in claims}
     titles = _run(_stems(". ".join({title for claim in findings for title in claim.best.titles})))
-    initials, phrases = "".join(word[0] for word in subject.point.upper().split()), []
+    initials, phrases = "".join(word[0] for word in re.findall(r"\w+", subject.point.upper())), []
     for key, spelt in spellings.items():
         spelling = spelt.most_common(1)[0][0]
         if spelt.total() < 2 or not (titled := titles.count(_run(key))):

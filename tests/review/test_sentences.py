@@ -30,6 +30,8 @@ from stack.review.subject import organisms_in
         ("The bacterium infects rice at the tillering stage.", "points back"),
         ("Ageing is slow, while the other type is induced by darkness.", "points back"),
         ("For wheat, the potential benefits include a higher yield.", "points back"),
+        ("However, most had focused on the soils of dry land.", "points back"),
+        ("An alternative approach is to map loci in a large panel.", "points back"),
         ("Three of the studies found no effect of salt on yield.", "points back"),
         ("In addition to a role in the clinic, it may help to choose patients.", "points back"),
         ("Sacc. (teleomorph: G. avenaceae) and F. poae cause head blight.", "has debris"),
