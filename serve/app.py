@@ -75,7 +75,7 @@ async def _ask(name: str, model: DeploymentHandle, request: Any) -> Any:
 
 
 def _replicas(application: str) -> dict[str, int]:
-    deployments = serve.status().applications[application].deployments
+    deployments: dict[str, Any] = serve.status().applications[application].deployments
     return {name: deployments[name].replica_states.get("RUNNING", 0) for name in MODELS}
 
 

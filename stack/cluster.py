@@ -15,6 +15,7 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from stack.errors import ConfigError, LitstackError
 from stack.progress import progress_bar
@@ -127,7 +128,7 @@ def _require_shared(place: Workspace) -> None:
         return
     folder = next(path for path in (Path(place.root), *Path(place.root).parents) if path.is_dir())
     with tempfile.NamedTemporaryFile(dir=folder, prefix=".litstack-probe-") as probe:
-        look = ray.remote(lambda path: Path(path).exists())
+        look: Any = ray.remote(lambda path: Path(path).exists())
         on_each = [NodeAffinitySchedulingStrategy(node, soft=True) for node in nodes]
         looks = [look.options(num_cpus=0, scheduling_strategy=on).remote(probe.name) for on in on_each]
         # With no worker yet, a task that needs a CPU makes the autoscaler start one.

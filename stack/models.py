@@ -2,6 +2,7 @@
 
 import contextlib
 from pathlib import Path
+from typing import Any
 
 import torch
 import transformers
@@ -13,7 +14,7 @@ transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
 
 
-def load_pretrained(name: str | Path) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
+def load_pretrained(name: str | Path) -> tuple[Any, PreTrainedTokenizerBase]:
     """A model that is already cached loads with no request to the hub."""
 
     def load(cached: bool) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:

@@ -102,7 +102,7 @@ def write_pack(name: str, folder: Workspace, config: FetchConfig, rate: float) -
             rows.append(
                 {"pmcid": pmcid, "state": state, "outcome": outcome.kind, "licences": _filter(config)}
             )
-    counts = Counter(row["outcome"] for row in rows)
+    counts = Counter(str(row["outcome"]) for row in rows)
     if counts[FETCHED]:
         save(folder, f"{name}.tar.gz", packed.getvalue())
     if counts[FETCHED] or counts[EXCLUDED]:

@@ -37,7 +37,7 @@ def fetch_articles(query: str, folder: Workspace, config: FetchConfig) -> Counte
 
 def read_pmcids(path: str) -> list[str]:
     """The PMCIDs anywhere in a text file, so that a spreadsheet's or PubMed's export serves."""
-    pmcids, without = [], 0
+    pmcids, without = list[str](), 0
     for number, line in enumerate(read_text(path).splitlines(), 1):
         content = line.strip(" \t\xa0,;\"'")
         if line.strip(' \xa0"').isdecimal():
@@ -81,7 +81,7 @@ def _search(query: str, downloader: Downloader) -> Iterator[str]:
             if re.fullmatch(r"PMC\d{1,9}", pmcid := result.get("pmcid") or "") and pmcid not in seen:
                 seen.add(pmcid)
                 yield pmcid
-        cursor = page.get("nextCursorMark")
+        cursor = page.get("nextCursorMark") or ""
 
 
 def _page(body: bytes) -> dict[str, Any]:

@@ -91,7 +91,7 @@ def read_batches(files: Iterable[SourceFile], parsed: np.ndarray) -> Iterator[li
         digest = number(entry.xml)
         at = parsed.searchsorted(digest)
         known = at < len(parsed) and parsed[at] == digest
-        unread = entry.problem and (entry.problem.reason, entry.problem.detail)
+        unread = (entry.problem.reason, entry.problem.detail) if entry.problem else None
         xml = None if known or unread else entry.xml
         batch.append(Item(entry.name, file_key(file), digest, entry.modified, xml, unread))
         size += len(xml or b"")

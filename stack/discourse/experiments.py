@@ -65,11 +65,11 @@ def experiments(clauses: Sequence[Clause], captions: Sequence[Caption]) -> list[
         if named := list(mentions(label)):
             legends[named[0].figure] = caption.text
     found = []
-    for places, names in together.items():
-        parts = _parts([clauses[n] for n in places])
+    for shared, names in together.items():
+        parts = _parts([clauses[n] for n in shared])
         figures = (mention.figure for name in names for mention in mentions(name))
         legend = " ".join(dict.fromkeys(legends[figure] for figure in figures if figure in legends))
-        found.append(Experiment(figures=tuple(names), caption=legend, clauses=places, **parts))
+        found.append(Experiment(figures=tuple(names), caption=legend, clauses=shared, **parts))
     return found
 
 

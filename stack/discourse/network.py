@@ -59,7 +59,7 @@ class Network(nn.Module):
     @torch.inference_mode()
     def read(self, passages: Sequence[Passage]) -> list[Reading]:
         self.eval()
-        readings = {}
+        readings: dict[int, Reading] = {}
         for batch in _by_length(passages, 32_768 if self.device.type == "cuda" else 1024):
             with self.precision():
                 output = self([passages[n] for n in batch])

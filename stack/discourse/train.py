@@ -65,7 +65,7 @@ def _fit(
 ) -> None:
     scaling = scaling_of(config, len(pending), *resources())
     name = uuid.uuid4().hex  # of Train's own scratch folder; results are found by their runs' names
-    job = {"runs": pending, "config": config, "data": (paragraphs, test), "workspace": workspace}
+    job = {"runs": pending, "config": config, "paragraphs": paragraphs, "test": test, "workspace": workspace}
     job["refusal"] = refusal = f"tagger/train/{name}/refusal.json"
     try:
         with remote_progress("train-tagger", total, "runs") as advance:
@@ -101,7 +101,7 @@ def _work(job: dict[str, Any]) -> None:
             job["advance"](finished(), f"{name}: {text}")
 
         try:
-            carry_out(run, job["config"], *job["data"], workspace, note)
+            carry_out(run, job["config"], job["paragraphs"], job["test"], workspace, note)
         except LitstackError as error:  # raised, it would be tried again in vain
             workspace.write_json(job["refusal"], str(error))
         note("done")

@@ -112,7 +112,7 @@ class Transformer(Network):
 
     def _in_context(self, passages: Sequence[Passage]) -> Tensor:
         """Each word's vector in context: the mean of its pieces, each from the window that keeps it."""
-        rows, kept, counts = [], [], []
+        rows, kept, counts = [], [], list[int]()
         for passage in passages:
             words = [self.lookup(word) for word in passage.words]
             counts += map(len, words)

@@ -66,7 +66,7 @@ def write_neighbours(
     workspace: Workspace, manifest: Manifest, live: dict, earlier: dict, exact_up_to: int, gpu: bool
 ) -> dict:
     """Writes a FAISS index of each kind's live keys. Returns the centroids used, new or `earlier`."""
-    folder, centroids = manifest["folder"], {}
+    folder, centroids = manifest["folder"], dict[str, Any]()
     if done := workspace.read_json(f"{folder}/done.json"):
         return done["centroids"]
     parts = ray.get(_task(vectors.whole_parts, workspace, manifest["vectors"]))

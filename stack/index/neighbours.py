@@ -89,10 +89,10 @@ def _on_gpus(index: Any) -> Any:
 
 def _read(workspace: Workspace, path: str) -> Any:
     with workspace.fs.open_input_stream(workspace.path(path)) as file:
-        return faiss.read_index(faiss.PyCallbackIOReader(file.read))
+        return faiss.read_index(faiss.PyCallbackIOReader(file.read))  # type: ignore[attr-defined]
 
 
 def _write(workspace: Workspace, path: str, index: Any) -> None:
-    index = faiss.index_gpu_to_cpu(index) if faiss.get_num_gpus() else index  # type: ignore[attr-defined]
+    index = faiss.index_gpu_to_cpu(index) if faiss.get_num_gpus() else index
     with workspace.create(path) as file:
-        faiss.write_index(index, faiss.PyCallbackIOWriter(file.write))
+        faiss.write_index(index, faiss.PyCallbackIOWriter(file.write))  # type: ignore[attr-defined]

@@ -186,7 +186,8 @@ def _passages(records: Sequence[Record], scores: np.ndarray, left_out: set[str])
     for record, score in zip(records, scores.tolist(), strict=True):
         if works := tuple(work for work in record["works"] if work not in left_out):
             sentence = record["text"][record["start"] : record["end"]]
-            passages.append(Passage(**record | {"works": works}, sentence=sentence, score=round(score, 4)))
+            fields: dict[str, Any] = record | {"works": works, "sentence": sentence, "score": round(score, 4)}
+            passages.append(Passage(**fields))
     return sorted(passages, key=lambda p: (-p.score, p.article, p.paragraph, p.position))
 
 

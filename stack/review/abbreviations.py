@@ -25,7 +25,7 @@ def singular(short: str) -> str:
 @functools.lru_cache(maxsize=4096)
 def definitions(text: str) -> dict[str, str]:
     """{"ABA": "abscisic acid"} from "… abscisic acid (ABA) …"."""
-    found = {}
+    found: dict[str, str] = {}
     for match in _BRACKETED.finditer(text):
         short = singular(match[1])
         clause = re.split(r"[.,;:()\[\]] ", text[max(0, match.start() - 120) : match.start()])[-1]
@@ -40,8 +40,8 @@ def undefined(sentence: str) -> list[str]:
     found = []
     for match in _SHORT.finditer(sentence):
         short, before = singular(match[0]), sentence[: match.start()]
-        name = cue("before a name").search(before) or cue("after a name").match(sentence, match.end())
-        name = (name and len(short) > 2) or _GENE_PREFIX.match(short) or len(short) > 6
+        called = cue("before a name").search(before) or cue("after a name").match(sentence, match.end())
+        name = (called and len(short) > 2) or _GENE_PREFIX.match(short) or len(short) > 6
         explained = short in definitions(sentence) or re.match(
             r" \([a-zA-Z][a-z]+[ -]", sentence[match.end() :]
         )

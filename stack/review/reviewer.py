@@ -46,7 +46,7 @@ class Reviewer:
         evidence = Evidence(self.searcher, self._idf, filters or Filters())
         if config.mode == "generated":
             parts = sketch.parts or (Part(sketch.title),)
-            sections, notes = [self._generated(part, evidence, config) for part in parts], []
+            sections, notes = [self._generated(part, evidence, config) for part in parts], list[str]()
         else:
             sections, notes = cited_sections(sketch, evidence, config, self._tag)
         quoted = list(quotations(tuple(sections)))

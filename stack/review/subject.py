@@ -40,7 +40,7 @@ class Organism:
 @functools.cache
 def _organisms() -> dict[str, Organism]:
     """By each name, in lower case, and by each gene prefix."""
-    known = {}
+    known: dict[str, Organism] = {}
     for kind, lines in lists("organisms.txt").items():
         for names in (line.split("|") for line in lines):
             organism = Organism(kind, tuple(name for name in names if not name.endswith("*")))

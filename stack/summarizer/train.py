@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import ray.data
 import ray.train
@@ -39,14 +39,15 @@ TOKENISERS = {"cpu": 1, "cuda": 8}  # data tasks at once for each worker
 def train(config: TrainConfig, workspace: Workspace) -> Manifest:
     """Trains and publishes a model. The same config on the same corpus goes on from its last checkpoint."""
     corpus, scaling = Corpus(workspace), scaling_of(config, *resources())
+    workers = cast(int, scaling.num_workers)  # mypy sees Train V1's class
     folder = f"summarizer/{fingerprint(config, corpus.manifest['serial'])}"
     with workspace.writing("summarizer"):
         if (last := workspace.manifest("summarizer")) and last.get("run") == folder:
             return last
         if workspace.read_json(f"{folder}/history.json") is None:
-            _fit(_plan(config, corpus, folder, scaling.num_workers), scaling)
+            _fit(_plan(config, corpus, folder, workers), scaling)
         workspace.remove(f"{folder}/unfinished")
-        summary = reports.summary(workspace.read_json(f"{folder}/history.json"), scaling.num_workers)
+        summary = reports.summary(workspace.read_json(f"{folder}/history.json"), workers)
         outputs = {"run": folder, "folder": f"{folder}/model", "corpus": corpus.manifest["serial"]}
         return workspace.publish("summarizer", {**outputs, "config": asdict(config), "summary": summary})
 

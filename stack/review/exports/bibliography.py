@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 import bibtexparser
 import rispy
-from bibtexparser.model import Entry, Field, Preamble
+from bibtexparser.model import Block, Entry, Field, Preamble
 
 from stack.review.exports import tex
 from stack.review.exports.citations import Reference
@@ -34,7 +34,7 @@ def bibtex(references: list[Reference]) -> str:
     taught = "".join(
         rf"\expandafter\def\csname u8:\detokenize{{{c}}}\endcsname{{{tex.escape(c)}}}" for c in symbols
     )
-    blocks = [Preamble(f"{{{taught}}}"), *entries] if taught else entries
+    blocks: list[Block] = [Preamble(f"{{{taught}}}"), *entries] if taught else [*entries]
     return bibtexparser.write_string(bibtexparser.Library(blocks))
 
 

@@ -161,8 +161,7 @@ def word(lines: list[Line], citations: Citations) -> bytes:
         paragraph = end.insert_paragraph_before()
         bullet = "List Bullet" if line.level == 1 else "List Bullet 2"
         names = {"title": "Title", "heading": f"Heading {line.level}", "quotation": bullet, "item": bullet}
-        name = names.get(line.kind)
-        paragraph._p.style = styles[name] if name else None
+        paragraph._p.style = styles[names[line.kind]] if line.kind in names else None
         if line.reference and citations.style == "numbered":
             paragraph.add_run(f"[{line.reference.number}] ")
         write(paragraph, line.spans, line)
