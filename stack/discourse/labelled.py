@@ -28,8 +28,8 @@ class Labelled:
 
 def read_labelled(path: str | Path) -> list[Labelled]:
     lines = io.StringIO(read_text(path), newline=None).readlines()
-    paragraphs = []
-    for _, group in groupby(_table_rows(path, lines) or _scidt_rows(path, lines), key=lambda row: row[1]):
+    table, paragraphs = _table_rows(path, lines), []
+    for _, group in groupby(_scidt_rows(path, lines) if table is None else table, key=lambda row: row[1]):
         clauses, labels = [], []
         for number, _, clause, label in group:
             if label.strip().lower() not in LABELS:
@@ -62,14 +62,14 @@ def _scidt_rows(path: str | Path, lines: list[str]) -> Iterator[Row]:
         yield number, paragraph, clause, label
 
 
-def _table_rows(path: str | Path, lines: list[str]) -> list[Row]:
-    """Empty if there is no header. A spreadsheet may have saved the table with commas or semicolons."""
+def _table_rows(path: str | Path, lines: list[str]) -> list[Row] | None:
+    """None if there is no header. A spreadsheet may have saved the table with commas or semicolons."""
     for top, line in enumerate(lines[:HEADER_LINES]):
         for delimiter in "\t,;":
             names = [name.strip(' "\n').lower() for name in line.split(delimiter)]
             if {"paragraph", "text", "label"} <= set(names):
                 return _in_order(list(_cells(path, lines, top + 1, names, delimiter)))
-    return []
+    return None
 
 
 def _cells(

@@ -45,6 +45,7 @@ def test_every_way_of_saving_gives_the_same_paragraphs(tmp_path, text):
         (SCIDT.replace("it bled .", ""), "line 4: a label with no clause"),
         (TABLE.replace('b"', "b"), "Check its quotes"),
         ("\n", "has no labelled clauses"),
+        ("paragraph\ttext\tlabel\n", "has no labelled clauses"),
     ],
 )
 def test_a_mistake_is_named_with_its_line(tmp_path, text, message):
