@@ -11,8 +11,9 @@ from stack.cluster import LOOPBACK, ray_session
 from stack.errors import InputError
 
 EMBEDDED = """
-import os, time
+import os, signal, time
 from stack.cluster import ray_session
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job starts with it ignored
 with ray_session():
     import ray
     print(ray.get(ray.remote(lambda: os.environ["HOME"]).remote()), flush=True)
