@@ -139,13 +139,18 @@ def _require_shared(place: Workspace) -> None:
             )
 
 
+def _is_error(record: logging.LogRecord) -> bool:
+    return record.levelno >= logging.ERROR
+
+
 def _connect(address: str, verbose: bool, worker_variables: dict[str, str]) -> None:
     import ray
     import ray.data
 
     if not verbose:
-        for name in ("ray", "ray.data", "ray.train", "ray.serve"):
+        for name in ("ray", "ray.data", "ray.train"):
             logging.getLogger(name).setLevel(logging.CRITICAL)
+        logging.getLogger("ray.serve").addFilter(_is_error)  # Serve sets its own level when it is imported
     try:
         ray.init(
             address=address,

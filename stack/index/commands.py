@@ -33,12 +33,14 @@ def index(workspace: Workspace, verbose: bool, **options: Any) -> None:
             raise ConfigError(f"LITSTACK_GPUS is {gpus!r}. Set it to a number of GPUs")
         options["gpus"] = int(gpus)
     config = configure(IndexConfig(), options)
-    workspace.require("corpus" if config.encoder or workspace.manifest("index") else "summarizer")
+    last = workspace.manifest("index")
+    workspace.require("corpus" if config.encoder or last else "summarizer")
     with ray_session(verbose, workspace):
         from stack.corpus.tables import Corpus
         from stack.index.build import build_index
 
-        say(f"index: {build_index(config, Corpus(workspace))['summary']}")
+        manifest = build_index(config, Corpus(workspace))
+    say(f"index: {'up to date' if manifest == last else manifest['summary']}")
 
 
 @click.command()
