@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SAMPLE := .venv/sample/allofplos/starter_corpus
 ARTICLES ?= $(SAMPLE)
-TOPIC ?= Malaria transmission by mosquitoes
+TOPIC ?= Neglected tropical diseases
 WORKSPACE ?= demo
 
 .PHONY: demo test lint install

@@ -145,7 +145,7 @@ view("review", {
   route: "review",
   waiting: "Reading the library…",
   examples: {
-    "A topic": "Malaria transmission by mosquitoes",
+    "A topic": "Neglected tropical diseases",
     "A sketch": [
       "# Salt stress in rice",
       "- Salinity lowers the yield of rice",

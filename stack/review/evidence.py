@@ -87,13 +87,14 @@ class Evidence:
         works = self.searcher.works(sorted(wanted))
         cited = {passage: tuple(works[id].title or "" for id in passage.works) for passage in ranks}
         weights = {p: weight for p in ranks if (weight := _on_subject(p, cited[p], subject)) or not on_topic}
-        if on_topic and subject.is_short and not (subject.is_loose or subject.setting):
+        if on_topic and subject.is_short and not subject.setting:
             # Where no heading holds a point in place, passages on the whole of it displace those that have
             # only a part of it, or its words scattered.
             phrases = subject.phrases_in([passage.text for passage in passages[:WORDING]])
             named = [p for p in weights if subject.has_phrases(phrases, p.sentence, *cited[p])] or [*weights]
             whole = [p for p in named if subject.coverage(p.text, p.title or "", *cited[p]) == 1]
-            weights = {p: weights[p] for p in (whole if len(whole) >= FEWEST_WHOLE else named)}
+            kept = whole if len(whole) >= FEWEST_WHOLE and not subject.is_loose else named
+            weights = {passage: weights[passage] for passage in kept}
         if not weights:
             return []
 
