@@ -1,7 +1,7 @@
 """The service under load, against the library in one process on the same cores.
 
-It also shows that replicas come and go with the load, that a killed one returns, and that the requests
-reach Prometheus. QUERIES is JSON Lines with a "query" in each. All traffic goes to 127.0.0.1.
+It also shows that replicas come and go with the load, and that a killed one returns. QUERIES is JSON Lines
+with a "query" in each. All traffic goes to 127.0.0.1.
 
     python -m benchmarks.serve_load WORKSPACE QUERIES
 """
@@ -13,7 +13,6 @@ import json
 import os
 import sys
 import time
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -95,8 +94,6 @@ def memory() -> str:
 
 
 def measure(base: str, queries: list[str], rates: dict[str, float]) -> None:
-    import ray
-
     def replicas(model: str) -> int:
         return httpx.get(f"{base}/healthz", timeout=60).json().get("replicas", {}).get(model, 0)
 
@@ -131,10 +128,6 @@ def measure(base: str, queries: list[str], rates: dict[str, float]) -> None:
     request = {"url": f"{base}/v1/tag", "json": {"text": queries[0]}, "timeout": 120}
     waited = wait_until("the tagger is back", lambda: httpx.post(**request).status_code == 200)
     print(f"a killed tagger answered again after {waited:.0f} s")
-
-    metrics = httpx.get(f"http://127.0.0.1:{ray.nodes()[0]['MetricsExportPort']}/metrics").text.splitlines()
-    names = Counter(line.partition("{")[0] for line in metrics if 'route="/v1/review"' in line)
-    print("Prometheus series for /v1/review:", dict(names))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """`litstack serve`."""
 
+import signal
 import socket
 import threading
 from typing import Any
@@ -37,6 +38,7 @@ def serve(workspace: Workspace | None, host: str, port: int, verbose: bool, **op
     with ray_session(verbose):
         from serve.app import running
 
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # how a supervisor says Ctrl-C
         say("Loading the models")
         with running(workspace, config, host, port):
             say(f"Serving on http://{f'[{host}]' if ':' in host else host}:{port} (Ctrl-C stops it)")

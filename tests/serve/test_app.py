@@ -1,9 +1,11 @@
 """The service on Ray Serve."""
 
+import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import httpx
 import pytest
 import yaml
 
@@ -44,6 +46,21 @@ def test_a_new_index_is_taken_up_with_no_failed_request(service, served, tmp_pat
         main(["build", str(tmp_path / "new.xml"), "-w", served.uri])
     assert taken_up.result()
     assert statuses == {200}
+
+
+def test_counts_and_latencies_reach_prometheus(service):
+    import ray
+
+    assert service.post("/v1/tag", json={"text": "Cells were lysed."}).status_code == 200
+    url = f"http://127.0.0.1:{ray.nodes()[0]['MetricsExportPort']}/metrics"
+    token = {"Authorization": f"Bearer {os.environ['RAY_AUTH_TOKEN']}"}
+    wanted = {"ray_serve_num_http_requests_total", "ray_serve_http_request_latency_ms_sum"}
+    for _ in range(40):  # they are exported every ten seconds
+        lines = httpx.get(url, headers=token, timeout=60).raise_for_status().text.splitlines()
+        if wanted <= (found := {line.partition("{")[0] for line in lines if 'route="/v1/tag"' in line}):
+            break
+        time.sleep(1)
+    assert wanted <= found, [line for line in lines if "http_requests" in line]
 
 
 def serve_configs():
