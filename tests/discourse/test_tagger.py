@@ -3,17 +3,19 @@
 import csv
 import io
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from lxml import html
 
-from stack.discourse.config import SHIPPED
+from stack.discourse.config import SHIPPED, adapt
 from stack.discourse.exports import FORMATS, export, render
 from stack.discourse.inputs import jats_input, text_input
-from stack.discourse.labelled import read_labelled
+from stack.discourse.labelled import Labelled, read_labelled
+from stack.discourse.models import load_network, predict, train_network
 from stack.errors import InputError
 
 PROSE = (
@@ -152,3 +154,12 @@ def test_a_table_trains_again_and_text_stays_text(tagger, tmp_path):
     assert "\x1b[3" in "".join(render([tagger.tag(PROSE)], "text", colour=True))
     with pytest.raises(InputError, match=", ".join(FORMATS)):
         export(tagged, "pdf")
+
+
+def test_the_shipped_tagger_learns_a_curators_corrections():
+    corrected = [
+        Labelled((f"The {name} were counted twice .",), ("problem",)) for name in ("roots", "seeds", "cells")
+    ]
+    assert predict(load_network(SHIPPED), corrected) != [["problem"]] * 3
+    network = train_network("transformer", corrected, replace(adapt(), epochs=40), torch.device("cpu"), print)
+    assert predict(network, corrected) == [["problem"]] * 3
