@@ -57,10 +57,8 @@ def fit_scidt(network: SciDT, paragraphs: Sequence[Labelled], config: TaggerConf
 
 def fine_tune(network: Transformer, paragraphs: Sequence[Labelled], config: TaggerConfig, note: Note) -> None:
     """Learns labels and clause starts together."""
-    draw, examples = (
-        random.Random(config.seed),
-        [one for paragraph in paragraphs for one in varied(paragraph)],
-    )
+    draw = random.Random(config.seed)
+    examples = [one for paragraph in paragraphs for one in varied(paragraph)]
     steps = []
     for _ in range(config.epochs):
         draw.shuffle(examples)
