@@ -22,7 +22,7 @@ from stack.index.search import Searcher
 METHODS = {
     "whole": {},
     "keywords": {"cosine": 0},
-    "keywords-without-titles": {"cosine": 0, "title": 0},
+    "bm25": {"cosine": 0, "sentence": 0, "title": 0, "block": 2},
     "vectors": {"sentence": 0, "block": 0, "title": 0},
 }
 

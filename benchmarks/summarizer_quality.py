@@ -57,13 +57,17 @@ def train(run: Run, readers: int) -> tuple[Summarizer, dict[str, Any]]:
     wanted = run.slices(0, 0)
     rows = [wanted[row : row + 1] for row in range(len(wanted))]
     tables = iter(DataLoader(rows, batch_size=None, collate_fn=run.groups.read, num_workers=readers))  # type: ignore[arg-type]
-    trainer, stream, began = run.trainer(best_device()), batches(tables, run.batch_size()), time.time()
+    trainer, stream, began = (
+        run.trainer(best_device()),
+        batches(tables, run.batch_size()),
+        time.process_time(),
+    )
     history = [trainer.step(stream) for _ in range(run.steps)]
     last = history[-max(1, run.steps // 20) :]
     return trainer.model.eval(), {
         "steps": run.steps,
         "groups": sum(run.counts["train"]),
-        "seconds": time.time() - began,
+        "cpu_seconds": time.process_time() - began,
         **{name: sum(step[name] for step in history) for name in ("blocks", "trimmed", "cut", "waiting")},
         **{name: np.mean([step[name] for step in last]) for name in ("reconstruction", "similarity")},
     }
@@ -73,17 +77,27 @@ def sentence(block: Block) -> str:
     return block["text"][block["start"] : block["end"]]
 
 
+def answerable(library: list[Block], held_out: list[Block]) -> list[Block]:
+    known = {work for block in library for work in block["works"]}
+    return [block for block in held_out if known.intersection(block["works"])]
+
+
 def recall(encoder: Encoder, library: list[Block], held_out: list[Block], queries: int) -> np.ndarray:
+    asked = answerable(library, held_out)[:queries]
+    stored, wanted = (encoder.embed([sentence(block) for block in part]) for part in (library, asked))
+    return voted_recall(library, asked, stored, wanted)
+
+
+def voted_recall(
+    library: list[Block], asked: list[Block], stored: np.ndarray, wanted: np.ndarray
+) -> np.ndarray:
     """For each held-out sentence, recall@10 of the works that it cites, among those in the library.
 
-    The 50 nearest citing sentences vote for their works, and an article counts once for a work.
+    The 50 nearest blocks vote for their works, and an article counts once for a work.
     """
     known = {work for block in library for work in block["works"]}
-    asked = [block for block in held_out if known.intersection(block["works"])][:queries]
-    stored, wanted = (
-        torch.tensor(encoder.embed([sentence(block) for block in part])) for part in (library, asked)
-    )
-    cosines, rows = (wanted.to(best_device()) @ stored.to(best_device()).T).topk(min(50, len(library)))
+    every = torch.tensor(wanted, device=best_device()) @ torch.tensor(stored, device=best_device()).T
+    cosines, rows = every.topk(min(50, len(library)))
     # By the neighbours' own spread, so that an encoder whose cosines are all high isn't at a disadvantage.
     weights = ((cosines - cosines[:, :1]) / cosines.std(dim=1, keepdim=True).clamp(min=1e-9)).exp()
     recalls = []
@@ -142,6 +156,17 @@ def split(blocks: pa.Table, share: float) -> tuple[list[Block], list[Block]]:
     return [block for block in rows if block["article"] not in out], held_out
 
 
+def citing_the_same(library: list[Block], held_out: list[Block], per_work: int) -> list[Block]:
+    """A few blocks for each work that the held-out ones cite: a small library that answers many queries."""
+    wanted = dict.fromkeys((work for block in held_out for work in block["works"]), per_work)
+    kept = []
+    for block in library:
+        if works := [work for work in block["works"] if wanted.get(work)]:
+            kept.append(block)
+            wanted.update({work: wanted[work] - 1 for work in works})
+    return kept
+
+
 @click.command()
 @workspace_option()
 @preset_option
@@ -149,6 +174,7 @@ def split(blocks: pa.Table, share: float) -> tuple[list[Block], list[Block]]:
 @click.option("--model", "folder", type=Path, help="Measure this trained model instead of training one.")
 @click.option("--save", type=Path, help="Where to put the trained model.")
 @click.option("--library", default=20_000, help="Blocks of the training articles to search.")
+@click.option("--per-work", type=int, help="Search only so many blocks for each work that a query cites.")
 @click.option("--queries", default=3000, help="The most held-out sentences to search with.")
 @click.option("--groups", default=100, help="Held-out groups to summarise.")
 @click.option("--untrained", is_flag=True, help="Give the gain in recall over the untrained encoder too.")
@@ -163,10 +189,12 @@ def main(workspace: Workspace, folder: Path | None, save: Path | None, **options
     if save:
         model.save(save)
     library, held_out = split(blocks, model.config.held_out)
+    if options["per_work"]:
+        library = citing_the_same(library, held_out, options["per_work"])
     search = library[: options["library"]], held_out, options["queries"]
     untrained = Encoder(model.config.encoder, model.config.pooling)
     recalls = recall(model.encoder, *search)
-    figures |= {"queries": len(recalls), "recall": recalls.mean()}
+    figures |= {"library": len(search[0]), "queries": len(recalls), "recall": recalls.mean()}
     if options["untrained"]:
         gains = recalls - recall(untrained, *search)
         figures |= {"gain": gains.mean(), "gain_standard_error": gains.std() / len(gains) ** 0.5}

@@ -53,7 +53,8 @@ class Searcher:
         question = self._question(text)
         coverage = self._coverage(question, filters)
         passages = self._ranked(question, coverage, filters, max(DEPTH, 3 * limit))
-        votes, scores = ranking.votes(passages), self.work_scores(text, passages)
+        votes = ranking.votes(passages)
+        scores = ranking.work_scores(votes, self._title_matches(question, votes), self.weights)
         best = sorted(scores, key=lambda work: (-scores[work], work))[:limit]
         works = self.works(best)
         cited = [CitedWork(works[id], scores[id], len(votes[id]), votes[id][:PASSAGES_SHOWN]) for id in best]
