@@ -125,7 +125,7 @@ def main(workspace: Workspace, scratch: Workspace, count: int | None) -> None:
         opened.nearest(query, 10)
         times.append(1000 * (time.process_time() - began))
     after = psutil.Process().memory_info()
-    exact = step("peer", exact_milliseconds, map(part, starts), queries, total)["result"]
+    exact = exact_milliseconds(map(part, starts), queries, total)
     files = [path for name in ("index", "vectors") for path in Path(scratch.path(name)).rglob("*.*")]
     figures = {
         "vectors": total,

@@ -1,7 +1,8 @@
 """The FAISS index: exact when small, inverted lists of compressed vectors when large.
 
-The large kind only makes a shortlist, which the vector store then orders. So its codes can be short: 256
-principal components in 4 bits each. Both kinds are ones that faiss-gpu can hold.
+The large kind only makes a shortlist, which the vector store then orders. So its codes can be short: 160
+principal components in a byte each. FAISS scans bytes and float32 about twice as fast as the 4-bit and float16
+codes of half their size. Both kinds are ones that faiss-gpu can hold.
 """
 
 import math
@@ -17,7 +18,7 @@ import numpy as np
 from stack.index.vectors import VectorStore, read_part
 from stack.workspace import Workspace
 
-COMPONENTS = 256
+COMPONENTS = 160
 SAMPLE_PER_LIST = 40  # FAISS asks for 39
 OUTGROWN = 2  # centroids serve until the vectors are this many times those that they were trained for
 MOST_NEIGHBOURS = 2048  # the limit of faiss-gpu
@@ -25,7 +26,12 @@ HAS_GPU_SUPPORT = hasattr(faiss, "StandardGpuResources")
 
 
 def list_count(vectors: int) -> int:
-    return max(16, round(math.sqrt(vectors)))
+    return max(16, min(round(2 * math.sqrt(vectors)), vectors // SAMPLE_PER_LIST))
+
+
+def probe_count(lists: int) -> int:
+    """The lists that a search reads. A larger index has nearer neighbours, so a smaller share will do."""
+    return min(lists, max(64, round(2.5 * math.sqrt(lists))))
 
 
 def train(workspace: Workspace, parts: Sequence[str], keys: np.ndarray, to: str) -> None:
@@ -35,7 +41,7 @@ def train(workspace: Workspace, parts: Sequence[str], keys: np.ndarray, to: str)
     chosen = keys[: SAMPLE_PER_LIST * lists]
     sample = np.concatenate([read_part(workspace, part, chosen)[1] for part in parts])
     width = sample.shape[1]
-    index = _on_gpus(faiss.index_factory(width, f"PCA{min(width, COMPONENTS)},IVF{lists},SQ4"))
+    index = _on_gpus(faiss.index_factory(width, f"PCA{min(width, COMPONENTS)},IVF{lists},SQ8"))
     index.train(sample)
     _write(workspace, to, index)
 
@@ -61,7 +67,7 @@ def write_exact(workspace: Workspace, parts: Sequence[str], keys: np.ndarray, to
     index = None
     for part in parts:
         its_keys, vectors = read_part(workspace, part, keys)
-        index = index or faiss.index_factory(vectors.shape[1], "IDMap,SQfp16", faiss.METRIC_INNER_PRODUCT)
+        index = index or faiss.index_factory(vectors.shape[1], "IDMap,Flat", faiss.METRIC_INNER_PRODUCT)
         index.add_with_ids(vectors, its_keys)
     _write(workspace, to, index)
 
@@ -70,7 +76,7 @@ class Neighbours:
     def __init__(self, path: Path, store: VectorStore) -> None:
         index = faiss.read_index(str(path), faiss.IO_FLAG_MMAP_IFC | faiss.IO_FLAG_READ_ONLY)
         if lists := faiss.try_extract_index_ivf(index):
-            lists.nprobe = min(lists.nlist, max(64, lists.nlist // 16))
+            lists.nprobe = probe_count(lists.nlist)
         self._store, self._exact, self._index = store, lists is None, _on_gpus(index)
         self._lock = threading.Lock() if faiss.get_num_gpus() else nullcontext()  # a GPU index takes turns
 
