@@ -3,7 +3,8 @@
     python -m benchmarks.search_coverage WORKSPACE FILE...
 
 A file holds a query a line, as text or as JSON Lines. The rule was fitted on search_inside_topics.txt and on
-the odd lines of search_outside_topics.txt, so the even lines are counted apart. A model wrote both lists.
+the odd lines of search_outside_topics.txt, so the even lines are counted apart. The two lists of claims, in
+everyday words, were used for nothing else. A model wrote all four.
 """
 
 import json

@@ -49,8 +49,8 @@ def main(workspace: str, queries: Path, methods: tuple[str, ...]) -> None:
             if not weights.block:
                 unused.enter_context(patch.object(searcher._passages.keywords, "rarest", lambda *_: []))
                 unused.enter_context(patch("stack.index.ranking.related", lambda candidates: candidates))
+            if not weights.title:  # the two baselines, which refuse no query
                 unused.enter_context(patch("stack.index.coverage.Coverage._best_share", lambda *_: 1e-9))
-            if not weights.title:
                 unused.enter_context(patch.object(searcher._works, "rarest", lambda *_: []))
             began = time.process_time()
             figure = mean(recall(searcher, query) for query in asked)

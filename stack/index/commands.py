@@ -96,6 +96,7 @@ def read_queries(path: str) -> list[str]:
 def _lines(result: "SearchResult") -> Iterator[str]:
     if not result.works and not result.first_hand:
         yield "No evidence: nothing in the library covers this, within the filters given."
+        yield "That is judged by words, so try fewer, or those that articles would use."
     if result.works:
         yield "Cited for this\n"
     for number, cited in enumerate(result.works, 1):

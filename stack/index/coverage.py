@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterable
 from statistics import mean
 
-from stack.index.keywords import Conditions, Keywords, matching, phrase, word_pairs, words
+from stack.index.keywords import Conditions, Keywords, asked, matching, phrase, word_pairs, words
 
 BLOCKS_READ = 20
 NEARLY_ALL = 0.8
@@ -19,6 +19,7 @@ class Coverage:
     """One query against the passages' keyword index."""
 
     def __init__(self, passages: Keywords, text: str, allowed: Conditions) -> None:
+        text = asked(text)
         self._passages, self._pairs = passages, word_pairs(text)
         self._weights = {stem: passages.idf(stem) for stem in words(text)}
         self.best_share = self._best_share(allowed)

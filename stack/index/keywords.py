@@ -17,6 +17,7 @@ from tantivy import Filter, Occur, Query
 
 from stack.index.config import Filters
 from stack.index.entries import Entry, Record, plain, text_key
+from stack.index.everyday import without_everyday_words
 from stack.workspace import Workspace
 
 POSTINGS = 200_000  # the search for candidates reads the rarest words' lists, up to about this length
@@ -51,6 +52,11 @@ SCHEMA = (
 def words(text: str) -> list[str]:
     """The distinct stems of a text, in order, without stop words."""
     return list(dict.fromkeys(_CONTENT_WORDS.analyze(_normal(text))))
+
+
+def asked(query: str) -> str:
+    """A query without its everyday words, unless they are all that it has."""
+    return subject if words(subject := without_everyday_words(query)) else query
 
 
 def word_pairs(text: str) -> list[tuple[str, str]]:

@@ -1,8 +1,8 @@
 """The FAISS index: exact when small, inverted lists of compressed vectors when large.
 
 The large kind only makes a shortlist, which the vector store then orders. So its codes can be short: 160
-principal components in a byte each. FAISS scans bytes and float32 about twice as fast as the 4-bit and float16
-codes of half their size. Both kinds are ones that faiss-gpu can hold.
+principal components in a byte each. FAISS scans bytes and float32 about twice as fast as the 4-bit and
+float16 codes of half their size. Both kinds are ones that faiss-gpu can hold.
 """
 
 import math

@@ -14,7 +14,7 @@ from stack.index import ranking
 from stack.index.config import MAX_QUERY_CHARACTERS, Filters, encodable
 from stack.index.coverage import Coverage
 from stack.index.entries import Record, ids_of, text_key
-from stack.index.keywords import Conditions, Keywords, conditions, keyed, matching, tagged, words
+from stack.index.keywords import Conditions, Keywords, asked, conditions, keyed, matching, tagged, words
 from stack.index.results import CitedWork, Library, Passage, SearchResult
 from stack.index.shelf import Candidates, Question, Shelf
 from stack.index.vectors import VectorStore
@@ -121,7 +121,7 @@ class Searcher:
         with self._embedding:
             if new := [text for text in dict.fromkeys(texts) if text not in self._remembered]:
                 for text, vector in zip(new, self.encoder.embed(new), strict=True):
-                    self._remembered[text] = Question(text, words(text), vector)
+                    self._remembered[text] = Question(text, words(asked(text)), vector)
             questions = [self._remembered[text] for text in texts]
             while len(self._remembered) > REMEMBERED_QUERIES:
                 self._remembered.popitem(last=False)

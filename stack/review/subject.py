@@ -11,7 +11,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from stack.index.config import Filters
-from stack.index.keywords import word_pairs, words
+from stack.index.keywords import asked, word_pairs, words
 from stack.review.cues import lists, word_list
 from stack.review.sketch import Prompt
 
@@ -121,7 +121,7 @@ class Subject:
 
         kind = _host_kind(organisms)
         hosts = {stem for o in organisms if o.kind == kind for stem in words(" ".join(o.names))}
-        terms, setting = weigh(texts[0], idf), weigh(" ".join(context), idf)
+        terms, setting = weigh(asked(texts[0]), idf), weigh(asked(" ".join(context)), idf)
         query = " ".join([texts[0], *(context[:3] if len(terms) < SHORT_POINT else ())])
         query = " ".join([query, *sorted(o.names[0] for o in organisms - organisms_in(query))])
         spaced = " ".join(["", *_tokens(query.lower()), ""])

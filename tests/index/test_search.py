@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from stack.errors import ConfigError, InputError
 from stack.index.config import Filters
+from stack.index.keywords import asked
 from stack.index.search import Searcher
 
 NETS = "bed nets reduce malaria transmission"
@@ -65,6 +66,25 @@ def test_a_query_that_the_library_does_not_cover_gets_no_evidence(searcher, text
     assert (result.works, result.first_hand, searcher.passages(text, 5)) == ([], [], [])
     passages, vectors = searcher.nearest(text, 5)
     assert (passages, vectors.shape) == ([], (0, searcher.encoder.width))
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "Please tell me what really helps: {}?",
+        "I’m looking for papers about {}",
+        "I want {}, too",
+        "lets {} keep",
+    ],
+)
+def test_everyday_words_neither_hide_evidence_nor_stand_for_it(searcher, form):
+    assert cited(searcher, form.format("cassava mosaic"))[0] == "pmid:450"
+    assert cited(searcher, form.format("quantum computing")) == []
+
+
+@pytest.mark.parametrize("text", ["let-7 and BAD", "up-regulated photosystem I", "well-watered", "help"])
+def test_a_name_that_is_spelt_like_an_everyday_word_is_kept(text):
+    assert asked(text) == text
 
 
 @pytest.mark.parametrize("form", ['"{}', "-{}", "{} AND (", "+{}*", "[{} TO]", "{}~^\\", "{}\0\udc80"])

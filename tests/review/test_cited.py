@@ -70,6 +70,13 @@ def test_another_metal_or_a_things_absence_is_another_subject(shelf):
     assert len(texts(shelf.review("- cadmium content of the grain\n- gluten-free dough"))) == 2
 
 
+@pytest.mark.parametrize("point", ["proline piles up in rice", "proline boosts rice a lot"])
+def test_a_point_in_everyday_words_needs_only_its_subject_in_a_sentence(shelf, point):
+    for sentence in DISTINCT:
+        shelf.add(sentence)
+    assert texts(shelf.review(f"# Rice\n- {point}")) == [DISTINCT[2]]
+
+
 def test_much_cited_works_with_no_quotable_sentence_are_further_reading(shelf):
     shelf.add((DISTINCT[0], 1))
     shelf.add(("These lines of rice withstood the drought.", 2))
