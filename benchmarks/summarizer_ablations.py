@@ -38,7 +38,6 @@ CHANGES = (
     "--seed 2",
     "--summaries 0",
     "--summaries 0 --works-per-batch 4 --accumulate 6",  # as many blocks, and a sixth of the negatives
-    "--min-articles 1",
 )
 
 

@@ -48,9 +48,9 @@ class Coverage:
         covered = self._is_discussed(shares, allowed) or any(map(self.is_stated_in, sentences))
         return shares[0] if covered else 0.0
 
-    def is_near(self, texts: Iterable[str]) -> bool:
-        """Whether what the filters left is still about the query."""
-        return any(self.share(text) >= self.best_share / 2 for text in texts)
+    def is_near(self, texts: Iterable[str], allowed: Conditions) -> bool:
+        """Whether what the filters left is still about the query: nearly as much, or enough by itself."""
+        return any(self.share(text) >= self.best_share / 2 for text in texts) or self._best_share(allowed) > 0
 
     def is_subject_of(self, abstract: str) -> bool:
         """A new article may be the library's only word on a subject, so it can pass without any block."""

@@ -170,7 +170,7 @@ class Searcher:
         candidates = self._candidates(question, allowed, depth)
         left_out |= self._retracted(candidates.records, filters)
         passages = _passages(candidates.records, ranking.relevance(candidates, self.weights), left_out)
-        return passages if coverage.is_near(passage.text for passage in passages) else []
+        return passages if coverage.is_near((passage.text for passage in passages), allowed) else []
 
     def _first_hand(
         self, question: Question, coverage: Coverage, filters: Filters | None, k: int

@@ -18,6 +18,10 @@ ray.cloudpickle.register_pickle_by_value(sys.modules[__name__])
 
 TITLES = {work: title for works in library.WORKS.values() for work, title, _ in works}
 TITLES |= {450: "Mosaic virus", 451: "Cyanide in tubers"}
+OWN_SENTENCE = (
+    "Myelin sheaths speed the conduction of impulses along axons, whereas tiny squid, lampreys, hagfish, "
+    "jellyfish, leeches, snails, sponges, rotifers and tardigrades manage without."
+)
 
 
 @dataclasses.dataclass
@@ -114,6 +118,7 @@ def indexed(cluster, tiny_encoder, tmp_path_factory):
     corpus.add(2021, ("Garlic extract was said to cure malaria in children.", 2020))
     corpus.add(2022, ("Cassava cyanide and cassava mosaic are well studied.", 450, 451))
     corpus.add(2030, title="Teff tolerates lodging", abstract="A dwarf teff line stood upright in storms.")
+    corpus.add(2040, (OWN_SENTENCE, 460), year=1995)
     corpus.index(encoder=tiny_encoder)
     return corpus
 
