@@ -1,4 +1,4 @@
-"""Runs summarizer_quality.py for `small`, and without each addition in turn, at an equal number of steps.
+"""Runs summarizer_quality.py for `small`, and with one thing changed at a time, at an equal number of steps.
 
     python -m benchmarks.summarizer_ablations RESULTS.jsonl [--jobs 8] -- -w WORKSPACE --max-steps 500
 
@@ -19,16 +19,16 @@ from stack.summarizer.step import KEEP_MEMORY
 PAPER = (
     "--contrastive-weight 0 --min-blocks 16 --blocks-per-work 16 --works-per-batch 2 --groups-per-work 0 "
     "--no-mix-articles --min-articles 1 --context-share 1 --no-keep-sentence --target block "
-    "--targets-per-work 16 --no-conditioned --no-tied-words --word-dropout 0 --decoder-warmup 0"
+    "--targets-per-work 16 --no-conditioned --no-tied-words"
 )
 CHANGES = (
     "",
     "--seed 1",  # the seeds show how large a difference is chance
     "--no-mix-articles --min-articles 1",
     "--min-blocks 16 --blocks-per-work 16 --works-per-batch 5 --targets-per-work 5",  # as many blocks a step
-    "--decoder-warmup 0",
+    "--decoder-warmup 0.2",
     "--no-conditioned",
-    "--word-dropout 0",
+    "--word-dropout 0.2",
     "--no-tied-words",
     "--groups-per-work 0",
     "--context-share 1",

@@ -16,7 +16,7 @@ class TrainConfig(Config):
     decoder_layers: int = setting(1, "LSTM layers, each as wide as the encoder.", least=1, most=16)
     conditioned: bool = setting(True, "Give the decoder the vector at every step, not only at its start.")
     tied_words: bool = setting(True, "Start the decoder's input and output words from the encoder's.")
-    word_dropout: float = setting(0.2, "Share of its input words hidden from the decoder.", least=0, most=1)
+    word_dropout: float = setting(0.0, "Share of its input words hidden from the decoder.", least=0, most=1)
 
     min_blocks: int = setting(2, "The fewest blocks in a work's group.", least=2)
     blocks_per_work: int = setting(4, "The most blocks in a work's group.", least=2, most=256)
@@ -44,7 +44,7 @@ class TrainConfig(Config):
     encoder_lr: float = setting(1e-4, "The encoder's highest learning rate.", least=0, most=1)
     decoder_lr: float = setting(3e-3, "The decoder's highest learning rate.", least=0, most=1)
     decoder_warmup: float = setting(
-        0.2, "Share of the steps before the decoder's losses reach the encoder.", least=0, most=1
+        0.0, "Share of the steps before the decoder's losses reach the encoder.", least=0, most=1
     )
     clip: float = setting(5.0, "The longest gradient.", least=0.001)
     seed: int = setting(0, "Seeds the weights and the order of the data.", least=0, most=2**32)

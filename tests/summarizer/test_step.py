@@ -44,7 +44,7 @@ def test_accumulation_averages_the_batches_gradients(run):
 
 
 def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(run, tmp_path):
-    planned = run(max_steps=12, accumulate=2, dropout=0.1, decoder_warmup=0.5)
+    planned = run(max_steps=12, accumulate=2, dropout=0.1, word_dropout=0.2, decoder_warmup=0.5)
     unbroken, batches = planned.trainer(CPU), stream(planned)
     for step in range(12):
         if step == 5:
