@@ -18,13 +18,14 @@ function ownArticle(article) {
   return el("li", {}, el("p.work", {}, source(article)), article.abstract && abstract);
 }
 
-function show(result, { works, first_hand }) {
+function show(result, { works, first_hand, unknown_words }) {
   const parts = present([
     works.length && [el("h2", {}, "Cited works"), el("ol.hits", {}, works.map(citedWork))],
     first_hand.length && [el("h2", {}, "The library's own articles"), el("ol.hits", {}, first_hand.map(ownArticle))],
   ]);
   const nothing = el("p.empty", {}, "No evidence in this library. Try other words, or fewer filters.");
-  result.replaceChildren(parts.length ? el("article", {}, parts) : nothing);
+  const unknown = el("p.note", {}, `No passage or abstract has these words: ${unknown_words.join(", ")}`);
+  result.replaceChildren(...present([unknown_words.length && unknown, parts.length ? el("article", {}, parts) : nothing]));
 }
 
 view("search", {

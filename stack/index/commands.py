@@ -97,6 +97,10 @@ def _lines(result: "SearchResult") -> Iterator[str]:
     if not result.works and not result.first_hand:
         yield "No evidence: nothing in the library covers this, within the filters given."
         yield "That is judged by words, so try fewer, or those that articles would use."
+    if result.unknown_words:
+        yield (
+            _wrapped(f"No passage or abstract has these words: {', '.join(result.unknown_words)}", "") + "\n"
+        )
     if result.works:
         yield "Cited for this\n"
     for number, cited in enumerate(result.works, 1):

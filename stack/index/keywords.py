@@ -37,6 +37,7 @@ def _analyzer(*more: Filter) -> tantivy.TextAnalyzer:
 # The index keeps every word, so that a required phrase such as "vitamin A" matches as written.
 _EVERY_WORD = _analyzer()
 _CONTENT_WORDS = _analyzer(Filter.custom_stopword(STOP_WORDS.split()))
+_AS_TYPED = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple()).build()
 SCHEMA = (
     tantivy.SchemaBuilder()
     .add_text_field("head", tokenizer_name="words", index_option="freq")
@@ -52,6 +53,11 @@ SCHEMA = (
 def words(text: str) -> list[str]:
     """The distinct stems of a text, in order, without stop words."""
     return list(dict.fromkeys(_CONTENT_WORDS.analyze(_normal(text))))
+
+
+def spellings(text: str) -> dict[str, str]:
+    """Each of a text's `words`, with a way in which the text spells it."""
+    return {stem: word for word in _AS_TYPED.analyze(_normal(text)) for stem in words(word)}
 
 
 def asked(query: str) -> str:

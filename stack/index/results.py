@@ -1,6 +1,6 @@
 """What a search returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from stack.corpus.tables import Article, Work
 
@@ -34,11 +34,12 @@ class CitedWork:
 
 @dataclass(frozen=True)
 class SearchResult:
-    """With both lists empty, the library has no evidence on the query."""
+    """With no works and nothing first-hand, the library has no evidence on the query."""
 
     query: str
     works: list[CitedWork]
     first_hand: list[Article]
+    unknown_words: list[str] = field(default_factory=list)  # the query's, that no block or abstract holds
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,17 @@ from stack.index import ranking
 from stack.index.config import MAX_QUERY_CHARACTERS, Filters, encodable
 from stack.index.coverage import Coverage
 from stack.index.entries import Record, ids_of, text_key
-from stack.index.keywords import Conditions, Keywords, asked, conditions, keyed, matching, tagged, words
+from stack.index.keywords import (
+    Conditions,
+    Keywords,
+    asked,
+    conditions,
+    keyed,
+    matching,
+    spellings,
+    tagged,
+    words,
+)
 from stack.index.results import CitedWork, Library, Passage, SearchResult
 from stack.index.shelf import Candidates, Question, Shelf
 from stack.index.vectors import VectorStore
@@ -58,7 +68,8 @@ class Searcher:
         best = sorted(scores, key=lambda work: (-scores[work], work))[:limit]
         works = self.works(best)
         cited = [CitedWork(works[id], scores[id], len(votes[id]), votes[id][:PASSAGES_SHOWN]) for id in best]
-        return SearchResult(text, cited, self._first_hand(question, coverage, filters, limit))
+        first_hand = self._first_hand(question, coverage, filters, limit)
+        return SearchResult(text, cited, first_hand, self._unknown_words(question))
 
     def passages(self, text: str, k: int, filters: Filters | None = None) -> list[Passage]:
         """The best k by keywords and vectors together, or none if the library doesn't cover the text."""
@@ -126,6 +137,14 @@ class Searcher:
             while len(self._remembered) > REMEMBERED_QUERIES:
                 self._remembered.popitem(last=False)
         return questions
+
+    def _unknown_words(self, question: Question) -> list[str]:
+        """A slip of the hand, or a gene that the library lacks, which the results would hide."""
+        return [
+            word
+            for stem, word in spellings(asked(question.text)).items()
+            if not any(shelf.keywords.frequency("text", stem) for shelf in (self._passages, self._articles))
+        ]
 
     def _conditions(self, filters: Filters | None) -> tuple[Conditions, set[str]]:
         """The filters as queries, and the current ids of the works to leave out."""

@@ -82,6 +82,19 @@ def test_everyday_words_neither_hide_evidence_nor_stand_for_it(searcher, form):
     assert cited(searcher, form.format("quantum computing")) == []
 
 
+@pytest.mark.parametrize(
+    ("text", "unknown"),
+    [
+        (NETS, []),
+        ("Please tell me about the Cassavas mosaics", []),
+        (f"{NETS} with ZQX7, and ZQX7?", ["ZQX7"]),
+        ("casava mosaic in Sa\u0303ozinho", ["casava", "Sãozinho"]),
+    ],
+)
+def test_words_that_the_library_lacks_are_named_as_typed(searcher, text, unknown):
+    assert searcher.search(text).unknown_words == unknown
+
+
 @pytest.mark.parametrize("text", ["let-7 and BAD", "up-regulated photosystem I", "well-watered", "help"])
 def test_a_name_that_is_spelt_like_an_everyday_word_is_kept(text):
     assert asked(text) == text
@@ -220,6 +233,9 @@ def test_the_command_prints_works_with_their_passages_and_sources(indexed, litst
     assert "(pmid:1001, 2001)" in " ".join(output.split())
     assert json.loads(litstack(*search, NETS, "--format", "json")[1])["works"][0]["articles"] == 8
     assert litstack(*search, "quantum computing")[1].startswith("No evidence")
+    assert litstack(*search, f"{NETS} ZQX7")[1].startswith(
+        "No passage or abstract has these words: ZQX7\n\nCited"
+    )
 
 
 def test_a_batch_gets_a_line_for_each_query_however_it_was_saved(indexed, litstack, tmp_path):

@@ -71,6 +71,7 @@ def test_search_shows_works_no_evidence_and_errors_on_a_narrow_screen(page):
     for claim, shown in [
         ("dopamine neurons signal reward", "Dopamine"),
         ("quasar redshift", "No evidence"),
+        (f"dopamine neurons signal {'q' * 200}", f"has these words: {'q' * 200}"),
         ("x" * 10_001, "at most"),
     ]:
         page.get_by_label("Which papers do people cite for this?").fill(claim)
