@@ -118,7 +118,7 @@ def indexed(cluster, tiny_encoder, tmp_path_factory):
     corpus.add(2021, ("Garlic extract was said to cure malaria in children.", 2020))
     corpus.add(2022, ("Cassava cyanide and cassava mosaic are well studied.", 450, 451))
     corpus.add(2030, title="Teff tolerates lodging", abstract="A dwarf teff line stood upright in storms.")
-    corpus.add(2040, (OWN_SENTENCE, 460), year=1995)
+    corpus.add(2031, (OWN_SENTENCE, 460), year=2000)
     corpus.index(encoder=tiny_encoder)
     return corpus
 

@@ -137,7 +137,7 @@ def test_a_filter_finds_what_thousands_of_nearer_passages_hide(searcher, filters
     assert {p.article for p in searcher.nearest(SALT, 10, Filters(**filters))[0]} == expected
 
 
-@pytest.mark.parametrize("filters", [{"exclude": "pmid:2040"}, {"from_year": 1996}])
+@pytest.mark.parametrize("filters", [{"exclude": "pmid:2031"}, {"from_year": 2001}])
 def test_leaving_out_a_perfect_match_keeps_the_lesser_evidence(searcher, filters):
     (sentence,) = (passage.sentence for passage in searcher.citing("pmid:460", 1))
     assert cited(searcher, sentence, **filters)[0] == "pmid:303"
