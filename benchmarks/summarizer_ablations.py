@@ -19,7 +19,7 @@ from stack.summarizer.step import KEEP_MEMORY
 PAPER = (
     "--contrastive-weight 0 --min-blocks 16 --blocks-per-work 16 --works-per-batch 2 --groups-per-work 0 "
     "--no-mix-articles --min-articles 1 --context-share 1 --no-keep-sentence --target block "
-    "--targets-per-work 16 --no-conditioned --no-tied-words"
+    "--targets-per-work 16 --no-conditioned --no-tied-words --decoder-warmup 0 --word-dropout 0"
 )
 CHANGES = (
     "",
