@@ -44,7 +44,8 @@ def build_index(config: IndexConfig, corpus: Corpus) -> Manifest:
         if last.get("folder") == manifest["folder"]:
             return last
         library = _write_keywords(corpus, manifest["keywords"])
-        every = [(kind, source) for kind in EMBEDDED for source in sources(corpus, kind)]
+        # Abstracts first: a part of them takes five times as long, and as the last it would idle the others.
+        every = [(kind, source) for kind in reversed(EMBEDDED) for source in sources(corpus, kind)]
         shared = ray.put(corpus)
         keys = {source: _task(embedding.source_keys, shared, source) for source in every}
         embedded = _embed(corpus, manifest["encoder"], manifest["vectors"], name, keys, gpus)
