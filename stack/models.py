@@ -2,22 +2,25 @@
 
 import contextlib
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
-import transformers
-from transformers import AutoModel, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
 
 from stack.errors import ModelError
 
-transformers.logging.set_verbosity_error()
-transformers.logging.disable_progress_bar()
+if TYPE_CHECKING:
+    from transformers import PreTrainedTokenizerBase
 
 
-def load_pretrained(name: str | Path) -> tuple[Any, PreTrainedTokenizerBase]:
+def load_pretrained(name: str | Path) -> tuple[Any, "PreTrainedTokenizerBase"]:
     """A model that is already cached loads with no request to the hub."""
+    # This import takes seconds, which Ray Train's controller, for one, need not spend.
+    from transformers import AutoModel, AutoTokenizer, logging
 
-    def load(cached: bool) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+
+    def load(cached: bool) -> tuple[Any, "PreTrainedTokenizerBase"]:
         model = AutoModel.from_pretrained(name, local_files_only=cached, dtype=torch.float32)
         return model, AutoTokenizer.from_pretrained(name, local_files_only=cached)
 
