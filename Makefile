@@ -17,7 +17,7 @@ demo: install $(filter $(SAMPLE),$(ARTICLES))
 	  '  make demo ARTICLES=path/to/your/jats TOPIC="your topic" WORKSPACE=mine'
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2 --dist loadgroup
 
 lint: install
 	$(BIN)/ruff check .

@@ -20,6 +20,13 @@ for name in ("RAY_ADDRESS", "LITSTACK_WORKSPACE"):
     os.environ.pop(name, None)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Under `--dist loadgroup`, one process has Ray, and a second runs the other tests while Ray waits."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("ray" if "cluster" in item.fixturenames else "plain"))
+
+
 @pytest.fixture(scope="session")
 def cluster():
     with ray_session():
@@ -49,7 +56,8 @@ def articles(tmp_path_factory):
 def built(cluster, articles, tiny_encoder, tmp_path_factory):
     """The made-up library after `litstack build`. Copy it before you change it."""
     folder = tmp_path_factory.mktemp("built")
-    main(["build", str(articles), "-w", str(folder), "--encoder", tiny_encoder, "--max-steps", "30"])
+    options = ["--encoder", tiny_encoder, "--max-steps", "30", "--workers", "1"]
+    main(["build", str(articles), "-w", str(folder), *options])
     return Workspace(folder)
 
 
